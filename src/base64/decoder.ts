@@ -1,0 +1,119 @@
+import { NO_BYTES, utf8Encoder } from '../bytes.js'
+import { FormError } from '../errors.js'
+import { ALPHABET, PAD } from './encoder.js'
+
+const INVALID = -1
+const LINE_BREAK = -2
+const PADDING = -3
+
+/** Each character's six bits, or what else it is. */
+const SEXTETS = new Int8Array(256).fill(INVALID)
+for (const [sextet, character] of ALPHABET.entries()) SEXTETS[character] = sextet
+// A space is the `+` that a sender forgot to escape.
+for (const [character, sextet] of Object.entries({
+  '-': 62,
+  ' ': 62,
+  _: 63,
+  '\r': LINE_BREAK,
+  '\n': LINE_BREAK,
+})) {
+  SEXTETS[character.charCodeAt(0)] = sextet
+}
+SEXTETS[PAD] = PADDING
+
+const SCHEME = 'data:'
+const LONGEST_PREFIX = 1024
+const NOT_BASE64_URL = 'starts as a data URL, but has no ;base64, in it'
+
+/** Decodes base64 that may be cut anywhere. */
+export class Base64Decoder {
+  /** The input so far, for as long as it may be the start of a data URL. */
+  #prefix: string | undefined = ''
+  #offset = 0
+  /** The sextets that do not make a group of four yet. */
+  #group = 0
+  #sextets = 0
+  #pads = 0
+
+  write(chunk: Uint8Array): Uint8Array {
+    return this.#decode(this.#prefix === undefined ? chunk : this.#skipPrefix(chunk))
+  }
+
+  end(): Uint8Array {
+    if (this.#prefix?.includes(':')) throw this.#invalid(NOT_BASE64_URL, 0)
+    const head = this.#decode(utf8Encoder.encode(this.#prefix ?? '')) // "data" is base64 too
+    const sextets = this.#sextets
+    if (sextets === 0) return head
+    // An encoder leaves the spare bits zero, so any other end has been cut.
+    const bytes = this.#group << (6 * (4 - sextets))
+    const spare = bytes & (0xffffff >> (8 * (sextets - 1)))
+    if (sextets === 1 || spare !== 0 || (this.#pads > 0 && sextets + this.#pads < 4)) {
+      throw this.#invalid('is cut short', 0)
+    }
+    return Uint8Array.of(bytes >> 16, bytes >> 8).slice(0, sextets - 1)
+  }
+
+  /** What there is to decode after the prefix, if any, of a data URL. */
+  #skipPrefix(chunk: Uint8Array): Uint8Array {
+    const held = this.#prefix as string
+    const start = held + String.fromCharCode(...chunk.subarray(0, LONGEST_PREFIX - held.length))
+    if (!SCHEME.startsWith(start.slice(0, SCHEME.length).toLowerCase())) {
+      this.#prefix = undefined
+      return held === '' ? chunk : Uint8Array.from([...utf8Encoder.encode(held), ...chunk])
+    }
+    const length = start.indexOf(',') + 1
+    if (length === 0 && start.length < LONGEST_PREFIX) {
+      this.#prefix = start
+      return NO_BYTES
+    }
+    if (!/;base64,$/i.test(start.slice(0, length))) throw this.#invalid(NOT_BASE64_URL, 0)
+    this.#prefix = undefined
+    this.#offset = length
+    return chunk.subarray(length - held.length)
+  }
+
+  #decode(input: Uint8Array): Uint8Array {
+    // Room for the sextets that were left over, and for the spare byte of a four-byte store.
+    const output = new Uint8Array(((input.length + 3) >> 2) * 3 + 1)
+    const source = new DataView(input.buffer, input.byteOffset, input.length)
+    const target = new DataView(output.buffer)
+    const length = input.length
+    let written = 0
+    for (let read = 0; read < length; read++) {
+      for (const last = this.#sextets === 0 ? length - 4 : -1; read <= last; read += 4, written += 3) {
+        const word = source.getInt32(read, true)
+        const group =
+          (SEXTETS[word & 255] << 18) |
+          (SEXTETS[(word >> 8) & 255] << 12) |
+          (SEXTETS[(word >> 16) & 255] << 6) |
+          SEXTETS[word >>> 24]
+        if (group < 0) break
+        target.setInt32(written, group << 8)
+      }
+      if (read === length || !this.#take(SEXTETS[input[read]], read)) continue
+      target.setInt32(written, this.#group << 8)
+      written += 3
+    }
+    this.#offset += length
+    return output.subarray(0, written)
+  }
+
+  /** Takes one character, and says whether it completes a group. */
+  #take(sextet: number, at: number): boolean {
+    if (sextet === LINE_BREAK) return false
+    if (sextet === INVALID) throw this.#invalid('has a character that is not base64', at)
+    if (sextet === PADDING) {
+      if (this.#sextets < 2 || this.#sextets + ++this.#pads > 4)
+        throw this.#invalid('has padding in the wrong place', at)
+      return false
+    }
+    if (this.#pads > 0) throw this.#invalid('goes on after its padding', at)
+    this.#group = ((this.#sextets === 0 ? 0 : this.#group) << 6) | sextet
+    this.#sextets = (this.#sextets + 1) % 4
+    return this.#sextets === 0
+  }
+
+  #invalid(fault: string, at: number): FormError {
+    return new FormError('ERR_FORM_INVALID_BASE64', `The base64 ${fault}`, { offset: this.#offset + at })
+  }
+}

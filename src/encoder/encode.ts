@@ -1,0 +1,53 @@
+import { asChunk } from '../bytes.js'
+import { eachField } from './fields.js'
+import {
+  ENCODE_RULES,
+  type EncodeOptions,
+  ESCAPE_RULES,
+  type EscapeOptions,
+  tableFor,
+  toWritable,
+  Writer,
+} from './writer.js'
+
+/** A value that can be written. Strings are written as UTF-8, and bytes as they are. */
+export type Scalar = string | Uint8Array | ArrayBuffer | number | bigint | boolean
+
+/** A value, or a list of them, which repeats its key. `undefined` is left out. */
+export type Values<Value> = Value | undefined | readonly (Value | undefined)[]
+
+/** One field: a pair, or an object as the readers give it. */
+export type FieldInit<Value> = readonly [string, Value] | readonly string[] | { key: string; value: Value }
+
+/** Fields to write: a `QueryMap`, an iterable of fields, or a record. */
+export type FieldsInit<Value> = Iterable<FieldInit<Value>> | Readonly<Record<string, Value>>
+
+const ascii = new TextDecoder()
+
+/** Writes a form as a string. */
+export function encode(fields: FieldsInit<Values<Scalar>>, options?: EncodeOptions): string
+/** Writes a form as a string, with objects and arrays as bracket keys. */
+export function encode(fields: object, options: EncodeOptions & { nested: true }): string
+export function encode(fields: object, options?: EncodeOptions): string {
+  return written(tableFor(options, ENCODE_RULES), (writer) => {
+    eachField(fields, options?.nested === true, (key, value) => {
+      writer.startField(key)
+      writer.write(toWritable(key, value))
+    })
+  })
+}
+
+/** Escapes one key or value. */
+export function encodeComponent(value: string | Uint8Array | ArrayBuffer, options?: EscapeOptions): string {
+  return written(tableFor(options, ESCAPE_RULES), (writer) => writer.write(asChunk(value)))
+}
+
+function written(table: Int32Array, write: (writer: Writer) => void): string {
+  let text = ''
+  const writer = Writer.open(table, (bytes) => {
+    text += ascii.decode(bytes)
+  })
+  write(writer)
+  writer.close()
+  return text
+}

@@ -1,0 +1,69 @@
+const STATUS = {
+  ERR_FORM_BODY_TOO_LARGE: 413,
+  ERR_FORM_TOO_MANY_FIELDS: 413,
+  ERR_FORM_KEY_TOO_LARGE: 413,
+  ERR_FORM_VALUE_TOO_LARGE: 413,
+  ERR_FORM_INVALID_ESCAPE: 400,
+  ERR_FORM_INVALID_TEXT: 400,
+  ERR_FORM_INVALID_BASE64: 400,
+  ERR_FORM_INVALID_COMPRESSION: 400,
+  ERR_FORM_TOO_DEEP: 400,
+  ERR_FORM_FORBIDDEN_KEY: 400,
+  ERR_FORM_ABORTED: 400,
+  ERR_FORM_UNSUPPORTED_TYPE: 415,
+  ERR_FORM_UNSUPPORTED_CHARSET: 415,
+  ERR_FORM_UNSUPPORTED_ENCODING: 415,
+  ERR_FORM_BODY_CONSUMED: 500,
+  ERR_FORM_VALUE_SKIPPED: 500,
+} as const
+
+/** What went wrong, as `FormError.code` gives it. */
+export type FormErrorCode = keyof typeof STATUS
+
+interface Details {
+  offset?: number | undefined
+  key?: string | undefined
+  cause?: unknown
+}
+
+/** The one error that bad input raises. Its message quotes no value, so it is safe to log or send back. */
+export class FormError extends Error {
+  override readonly name: 'FormError' = 'FormError'
+  /** What went wrong. */
+  readonly code: FormErrorCode
+  /** The HTTP status to answer with. */
+  readonly status: number
+  /** Bytes into the body, after decompression, where the faulty escape, key, value or field begins. */
+  declare readonly offset?: number
+  /** The field's key, whole and unescaped, where it is known. */
+  declare readonly key?: string
+
+  constructor(code: FormErrorCode, message: string, { offset, key, cause }: Details = {}) {
+    super(message, cause === undefined ? undefined : { cause })
+    this.code = code
+    this.status = STATUS[code]
+    if (offset !== undefined) this.offset = offset
+    if (key !== undefined) this.key = key
+  }
+}
+
+const QUOTED_LENGTH = 40
+
+/** A stranger's text, shortened and made inert for a log line, a terminal or a page. */
+export function quote(text: string): string {
+  const inert = text.slice(0, QUOTED_LENGTH).replace(/[\p{C}\p{Zl}\p{Zp}"'<>&\\]/gu, escapeCharacter)
+  return `"${inert}${text.length > QUOTED_LENGTH ? '...' : ''}"`
+}
+
+export function escapeCharacter(character: string): string {
+  return character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+}
+
+export function bodyTooLarge(limit: number): FormError {
+  const message = `The body is larger than ${limit} bytes (limits.bodyBytes)`
+  return new FormError('ERR_FORM_BODY_TOO_LARGE', message, { offset: limit })
+}
+
+export function aborted(cause?: unknown): FormError {
+  return new FormError('ERR_FORM_ABORTED', 'The body was cut off before its end', { cause })
+}

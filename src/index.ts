@@ -1,0 +1,18 @@
+import type { Readable } from 'node:stream'
+import { readFields } from './streams/fields.js'
+import { openNodeStream } from './streams/node-value.js'
+import type { FieldOf, FormSource, ParserOptions, StreamSelector } from './streams/options.js'
+
+export * from './common.js'
+export { FormParser } from './streams/form-parser.js'
+
+/**
+ * The fields of a body as they arrive, with streamed values as Node streams. Leaving the loop releases the
+ * source. By default a key may have 8 KiB and a value 32 MiB, and an HTTP body 1 GiB and 10,000,000 fields.
+ */
+export function fields<Selector extends StreamSelector = undefined>(
+  source: FormSource,
+  options: ParserOptions<Selector> = {},
+): AsyncIterableIterator<FieldOf<Selector, Readable>> {
+  return readFields(source, options, openNodeStream)
+}

@@ -1,0 +1,43 @@
+// What `#platform` gives in browsers and Workers. node.ts has the same names for Node, Bun and Deno.
+
+/** One body's decompressor. `write` and `end` settle once the output so far has been read. */
+export interface Decompressor {
+  output: AsyncIterable<Uint8Array>
+  write(chunk: Uint8Array): Promise<void>
+  end(): Promise<void>
+  destroy(): void
+}
+
+export const CharsetDecoder: typeof TextDecoder = TextDecoder
+
+export function includesByte(bytes: Uint8Array, byte: number): boolean {
+  return bytes.includes(byte)
+}
+
+export function allocate(length: number): Uint8Array {
+  return new Uint8Array(length)
+}
+
+/** Browsers stretch a timer to 4 ms, so a turn has to be worth that. */
+export const BYTES_PER_TURN: number = 4 * 1024 * 1024
+
+export function nextTurn(): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve))
+}
+
+/** DecompressionStream inflates all of a chunk at once, up to a thousandfold, so it is fed in sips. */
+const SIP_BYTES = 1024
+
+/** Throws if the runtime lacks the coding. */
+export function createDecompressor(coding: 'gzip' | 'deflate' | 'br' | 'zstd'): Decompressor {
+  const { readable, writable } = new DecompressionStream((coding === 'br' ? 'brotli' : coding) as 'gzip')
+  const writer = writable.getWriter()
+  return {
+    output: readable,
+    async write(chunk: Uint8Array): Promise<void> {
+      for (let at = 0; at < chunk.length; at += SIP_BYTES) await writer.write(chunk.slice(at, at + SIP_BYTES))
+    },
+    end: () => writer.close(),
+    destroy: () => void writer.abort().catch(() => {}),
+  }
+}

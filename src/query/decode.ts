@@ -1,0 +1,73 @@
+import { asChunk, type Chunk, sliceChunk } from '../bytes.js'
+import { type Rules, STRING } from '../check-options.js'
+import { sentCharset } from '../tokenizer/charset.js'
+import { CharsetSearch } from '../tokenizer/charset-field.js'
+import {
+  NO_LIMITS,
+  READ_RULES,
+  type ReadOptions,
+  Settings,
+  TEXT_RULES,
+  type TextOptions,
+} from '../tokenizer/options.js'
+import { Tokenizer } from '../tokenizer/tokenizer.js'
+import { FieldList } from './field-list.js'
+import { QueryMap } from './query-map.js'
+
+/** A whole form: a string, its bytes, or a `URL`, whose query is read. One leading `?` is skipped. */
+export type FormText = string | Uint8Array | ArrayBuffer | URL
+
+/** Options of the functions that take a whole text. They have no limits by default. */
+export interface DecodeOptions extends ReadOptions {
+  /** The field that names the charset, wherever it stands. It beats a header and `charset`. Default: none. */
+  charsetField?: string | undefined
+}
+
+export const DECODE_RULES: Rules = { ...READ_RULES, charsetField: STRING }
+
+const DEFAULTS = new Settings({}, DECODE_RULES, NO_LIMITS)
+const QUESTION_MARK = 0x3f
+
+/** Reads a whole form. */
+export function decode(text: FormText, options?: DecodeOptions): QueryMap {
+  const settings = options === undefined ? DEFAULTS : new Settings(options, DECODE_RULES, NO_LIMITS)
+  const body = withoutQuestionMark(
+    typeof text === 'string' ? text : text instanceof URL ? text.search : asChunk(text),
+  )
+  if (options?.charsetField !== undefined) {
+    const search = new CharsetSearch(options.charsetField, settings)
+    search.write(body, true)
+    if (search.label !== undefined) settings.charset = sentCharset(search.label)
+  }
+  const list = new FieldList()
+  new Tokenizer(list, settings).end(body)
+  return new QueryMap(list)
+}
+
+/** The key's first value; `''` when the key is missing or empty. */
+export function get(text: FormText, key: string, options?: DecodeOptions): string {
+  return decode(text, options).get(key) ?? ''
+}
+
+/** All the key's values. */
+export function getAll(text: FormText, key: string, options?: DecodeOptions): string[] {
+  return decode(text, options).getAll(key)
+}
+
+/** Whether the key is there, even without a value. */
+export function has(text: FormText, key: string, options?: DecodeOptions): boolean {
+  return decode(text, options).has(key)
+}
+
+/** Decodes one key or value. `&`, `=` and `?` in it are data. */
+export function decodeComponent(text: string, options: TextOptions = {}): string {
+  if (typeof text !== 'string') throw new TypeError('decodeComponent takes a string')
+  const list = new FieldList()
+  Tokenizer.forValue(list, new Settings(options, TEXT_RULES, NO_LIMITS)).end(text)
+  return list.value(0)
+}
+
+function withoutQuestionMark(body: Chunk): Chunk {
+  const first = body.length === 0 ? 0 : typeof body === 'string' ? body.charCodeAt(0) : body[0]
+  return first === QUESTION_MARK ? sliceChunk(body, 1, body.length) : body
+}

@@ -1,0 +1,130 @@
+import { type FieldList, hash } from './field-list.js'
+
+export const NONE = -1
+
+// Each field has one row of links.
+/** The next field with the same key. */
+const NEXT = 0
+/** In the first field of a key, the last one; in the others, `NONE`. */
+const LAST = 1
+const HASH = 2
+const ROW = 3
+
+const EMPTY = 0
+/** The slot of a removed key: a search goes on past it, and a new key may take it. */
+const VACATED = -1
+
+/** Random, so that a sender cannot choose keys that collide. Workers forbid drawing it at import. */
+let secret: number | undefined
+
+/** A hash index over a {@link FieldList}, in typed arrays, where the garbage collector has nothing to do. */
+export class KeyIndex {
+  /** Distinct keys. */
+  size = 0
+  /** How many of the list's fields have been removed. */
+  removed = 0
+  readonly #list: FieldList
+  readonly #seed = (secret ??= crypto.getRandomValues(new Int32Array(1))[0])
+  /** Open addressing. A slot holds one more than the first field of a key, or is `EMPTY` or `VACATED`. */
+  #table: Int32Array
+  #links: Int32Array
+  #indexed = 0
+
+  constructor(list: FieldList) {
+    this.#list = list
+    ;[this.#table, this.#links] = allocateFor(list.length)
+  }
+
+  /** Takes in the fields that were added to the list since the last call. */
+  update(): void {
+    const list = this.#list
+    const length = list.length
+    if (length * ROW > this.#links.length) this.#grow(length)
+    const links = this.#links
+    // Hashing first leaves a loop so short that the processor overlaps its cache misses.
+    for (let field = this.#indexed; field < length; field++)
+      links[field * ROW + HASH] = list.hashKey(field, this.#seed)
+    for (let field = this.#indexed; field < length; field++) {
+      const slot = this.#slot(links[field * ROW + HASH], field)
+      const first = this.#table[slot] - 1
+      links[field * ROW + NEXT] = NONE
+      if (first < 0) {
+        this.#table[slot] = field + 1
+        links[field * ROW + LAST] = field
+        this.size++
+      } else {
+        links[field * ROW + LAST] = NONE
+        links[links[first * ROW + LAST] * ROW + NEXT] = field
+        links[first * ROW + LAST] = field
+      }
+    }
+    this.#indexed = length
+  }
+
+  /** The first field with this key, or `NONE`. */
+  find(key: string): number {
+    return Math.max(NONE, this.#table[this.#slot(hash(key, 0, key.length, this.#seed), key)] - 1)
+  }
+
+  /** The next field with the same key, or `NONE`. */
+  next(field: number): number {
+    return this.#links[field * ROW + NEXT]
+  }
+
+  /** The first field, from `field` on, that is the first of its key, or `NONE`. */
+  firstFrom(field: number): number {
+    for (; field < this.#indexed; field++) if (this.#links[field * ROW + LAST] !== NONE) return field
+    return NONE
+  }
+
+  /** Removes the fields of a key but its `first`. */
+  removeRepeats(first: number): void {
+    for (let field = this.next(first); field !== NONE; field = this.next(field)) {
+      this.#list.remove(field)
+      this.removed++
+    }
+    this.#links[first * ROW + NEXT] = NONE
+    this.#links[first * ROW + LAST] = first
+  }
+
+  removeKey(first: number): void {
+    this.#table[this.#slot(this.#links[first * ROW + HASH], first)] = VACATED
+    this.removeRepeats(first)
+    this.#list.remove(first)
+    this.#links[first * ROW + LAST] = NONE
+    this.removed++
+    this.size--
+  }
+
+  /** The slot that holds a key, or the empty one where it belongs. A field stands for its own key. */
+  #slot(keyHash: number, key: string | number): number {
+    const table = this.#table
+    const links = this.#links
+    const mask = table.length - 1
+    let vacated = NONE
+    for (let slot = keyHash & mask; ; slot = (slot + 1) & mask) {
+      if (table[slot] === EMPTY) return vacated === NONE ? slot : vacated
+      const first = table[slot] - 1
+      if (table[slot] === VACATED) vacated = slot
+      else if (links[first * ROW + HASH] === keyHash) {
+        if (this.#list.hasKey(first, typeof key === 'string' ? key : this.#list.key(key))) return slot
+      }
+    }
+  }
+
+  #grow(length: number): void {
+    const old = this.#links
+    ;[this.#table, this.#links] = allocateFor(2 * length)
+    this.#links.set(old)
+    for (let first = this.firstFrom(0); first !== NONE; first = this.firstFrom(first + 1)) {
+      this.#table[this.#slot(old[first * ROW + HASH], first)] = first + 1
+    }
+  }
+}
+
+/** A table that so many fields leave at least half empty, and their links, in one allocation. */
+function allocateFor(fields: number): [table: Int32Array, links: Int32Array] {
+  const slots = 2 << (32 - Math.clz32(fields))
+  const memory = new Int32Array(slots + fields * ROW)
+  return [memory.subarray(0, slots), memory.subarray(slots)]
+}

@@ -1,0 +1,137 @@
+import { COUNT, checkOptions, oneOf, type Rules } from '../check-options.js'
+import { FormError, quote } from '../errors.js'
+import { Branch, type NestedObject, NOT_AN_INDEX, type Twig, toIndex } from './branch.js'
+import { splitKey } from './split-key.js'
+
+/** Options of {@link nest}. */
+export interface NestOptions {
+  /**
+   * `'auto'` makes an array where the indices are exactly 0 to n-1, and otherwise keeps them as keys.
+   * `'compact'` always makes an array, and `'keys'` never does. Default: `'auto'`.
+   */
+  indices?: 'auto' | 'compact' | 'keys' | undefined
+  /** The most pairs of brackets in one key. Default: 32. */
+  depth?: number | undefined
+  /** The most objects and arrays, the outermost apart. Default: 1,000,000. */
+  containers?: number | undefined
+}
+
+const RULES: Rules = { indices: oneOf('auto', 'compact', 'keys'), depth: COUNT, containers: COUNT }
+
+/**
+ * Builds objects without a prototype from keys such as `items[0][price]` and `tags[]`. A repeated key gives a
+ * list, and so does a key that is used both as a value and as a container.
+ */
+export function nest(
+  pairs: Iterable<readonly [string, string] | readonly string[] | { key: string; value: string }>,
+  options: NestOptions = {},
+): NestedObject {
+  checkOptions(options, RULES)
+  const { indices = 'auto', depth = 32, containers = 1_000_000 } = options
+  const tree = new Tree(containers)
+  for (const pair of pairs) {
+    const key = 'key' in pair ? pair.key : pair[0]
+    const value = 'key' in pair ? pair.value : pair[1]
+    if (typeof key !== 'string' || typeof value !== 'string')
+      throw new TypeError('nest takes pairs of strings')
+    const path = splitKey(key)
+    if (path.length - 1 > depth) throw tooDeep(key, depth)
+    if (path.includes('__proto__')) {
+      throw new FormError('ERR_FORM_FORBIDDEN_KEY', `The key ${quote(key)} names __proto__`, { key })
+    }
+    tree.add(path, value)
+  }
+  return tree.finish(indices)
+}
+
+export function tooDeep(key: string, depth: number): FormError {
+  return new FormError('ERR_FORM_TOO_DEEP', `The key ${quote(key)} has more than ${depth} levels (depth)`, {
+    key,
+  })
+}
+
+function createObject(): object {
+  return Object.create(null)
+}
+
+/** What a key's brackets hold. */
+class Container extends Branch {
+  /** Children of `[]`. They get their indices last, so that they never collide with written ones. */
+  appended: Twig[] | undefined
+}
+
+/** The values of a key that came more than once, and its container if it has one too. */
+class Repeats extends Branch {
+  container: Container | undefined
+}
+
+class Tree {
+  readonly #root = new Container(createObject)
+  readonly #appending: Container[] = []
+  readonly #limit: number
+  #containers = 0
+
+  constructor(limit: number) {
+    this.#limit = limit
+  }
+
+  add(path: string[], value: string): void {
+    let parent = this.#root
+    for (let level = 0; level < path.length; level++) {
+      const segment = path[level]
+      const isLeaf = level === path.length - 1
+      if (segment === '' && level > 0) {
+        const child = isLeaf ? value : this.#count(new Container(createObject))
+        if (!parent.appended) this.#appending.push(parent)
+        parent.appended ??= []
+        parent.appended.push(child)
+        parent = child as Container
+        continue
+      }
+      const index = toIndex(segment)
+      const slot = index === NOT_AN_INDEX ? segment : index
+      if (isLeaf) this.#put(parent, slot, value)
+      else parent = this.#containerAt(parent, slot)
+    }
+  }
+
+  finish(indices: NestOptions['indices']): NestedObject {
+    for (const container of this.#appending) {
+      if (indices === 'keys' && container.length > 0) container.keyed = true
+      for (const child of container.appended as Twig[]) container.push(child)
+    }
+    return this.#root.finish((branch) => {
+      if (indices === 'keys') return !(branch instanceof Container) || branch.appended !== undefined
+      return indices === 'compact' || branch.indices === branch.length
+    })
+  }
+
+  #containerAt(parent: Container, slot: string | number): Container {
+    const held = parent.get(slot)
+    if (held instanceof Container) return held
+    if (held instanceof Repeats && held.container) return held.container
+    const container = this.#count(new Container(createObject))
+    this.#put(parent, slot, container)
+    return container
+  }
+
+  #put(parent: Container, slot: string | number, child: Twig): void {
+    const held = parent.get(slot)
+    if (held === undefined) {
+      parent.set(slot, child)
+      return
+    }
+    const repeats = held instanceof Repeats ? held : this.#count(new Repeats(createObject))
+    for (const twig of repeats === held ? [child] : [held, child]) {
+      repeats.push(twig)
+      if (twig instanceof Container) repeats.container = twig
+    }
+    parent.set(slot, repeats)
+  }
+
+  #count<Kind extends Branch>(branch: Kind): Kind {
+    if (++this.#containers <= this.#limit) return branch
+    const message = `The keys make more than ${this.#limit} objects and arrays (containers)`
+    throw new FormError('ERR_FORM_TOO_MANY_FIELDS', message)
+  }
+}

@@ -1,0 +1,34 @@
+import { Base64Decoder } from '../base64/decoder.js'
+import { Base64Encoder } from '../base64/encoder.js'
+import { Producer } from './producer.js'
+import type { ByteSource } from './source.js'
+
+/** Takes bytes cut anywhere, and gives what they complete. */
+interface Converter {
+  write(bytes: Uint8Array): Uint8Array
+  end(): Uint8Array
+}
+
+/**
+ * Decodes base64 as it streams. Takes both alphabets, padding or none, line breaks and a `data:...;base64,`
+ * prefix, and reads a space as a `+` that was not escaped. Anything else is `ERR_FORM_INVALID_BASE64`.
+ */
+export function decodeBase64(source: ByteSource): ReadableStream<Uint8Array> {
+  return convert(source, new Base64Decoder())
+}
+
+/** Encodes bytes as padded base64 in the standard alphabet, as they stream. */
+export function encodeBase64(source: ByteSource): ReadableStream<Uint8Array> {
+  return convert(source, new Base64Encoder())
+}
+
+function convert(source: ByteSource, converter: Converter): ReadableStream<Uint8Array> {
+  const producer = new Producer()
+  // Opened now, so that a streamed value counts as taken.
+  producer.open(source)
+  producer.run(async () => {
+    await producer.eachSlice(source, (bytes) => producer.push(converter.write(bytes)))
+    producer.push(converter.end())
+  })
+  return producer.stream
+}

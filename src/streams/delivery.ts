@@ -1,0 +1,152 @@
+import { Readable } from 'node:stream'
+import { Backlog } from './backlog.js'
+import { openNodeStream } from './node-value.js'
+import type { Field, StreamedField } from './options.js'
+
+type Listener = (this: Readable, key: string, value: string | Readable) => unknown
+
+/** Characters that may wait in the readable side's buffer, which by itself counts only objects. */
+const BUFFERED_TEXT = 64 * 1024
+
+/** Gives a `FormParser`'s fields to its listeners and its readable side, as fast as both take them. */
+export class Delivery extends Backlog<Readable> {
+  /** Whether somebody has called `read`, or is about to. */
+  pulled = false
+  /** Whether a field has gone to the listeners alone. */
+  bypassed = false
+  readonly #parser: Readable
+  readonly #settled: () => void
+  #fieldListeners: Listener[] = []
+  #streamListeners: Listener[] = []
+  #listenersChanged = true
+  /** Whether fields go to the readable side. */
+  #pushing = true
+  /** Whether nothing holds the next field back, so that it need not be queued. */
+  #direct = false
+  #pendingListeners = 0
+  #full = false
+  #bufferedText = 0
+
+  /** `settled` is called when all that is left to deliver is the end or the error. */
+  constructor(parser: Readable, settled: () => void) {
+    super(openNodeStream, () => this.#deliver())
+    this.#parser = parser
+    this.#settled = settled
+  }
+
+  get hasReader(): boolean {
+    return this.pulled || this.#parser.readableFlowing !== null
+  }
+
+  get listenersOnly(): boolean {
+    return !this.#pushing
+  }
+
+  override field(key: string, value: string): void {
+    if (!this.#direct) super.field(key, value)
+    else {
+      this.#call(this.#fieldListeners, key, value)
+      if (this.#pushing) this.#push({ key, value })
+      else this.bypassed = true
+    }
+  }
+
+  override valueStart(key: string): void {
+    this.#direct = false
+    super.valueStart(key)
+  }
+
+  override fail(error: unknown, urgent: boolean): void {
+    this.#direct = false
+    super.fail(error, urgent)
+  }
+
+  /** Makes the next field look again at who listens and who reads. */
+  audienceChanged(): void {
+    this.#listenersChanged = true
+    this.#direct = false
+  }
+
+  /** To be called after each `read`. */
+  afterRead(): void {
+    if (this.#parser.readableLength > 0) return
+    this.#bufferedText = 0
+    if (this.#full || this.outcome?.failed) this.update()
+  }
+
+  #deliver(): void {
+    try {
+      while (this.#isOpen()) {
+        const field = this.shift()
+        if (field === undefined) break
+        this.#send(field)
+      }
+    } catch (error) {
+      this.#parser.destroy(error as Error)
+    }
+    this.#direct = this.#isOpen() && this.isEmpty && !this.outcome
+    // The listener of a value that was cut short may be waiting for an end that never comes.
+    if (this.outcome && this.isEmpty && (this.#pendingListeners === 0 || this.outcome.inValue))
+      this.#settled()
+  }
+
+  #isOpen(): boolean {
+    if (this.#listenersChanged) this.#findAudience()
+    if (this.#parser.readableLength === 0) this.#full = false
+    return this.#pendingListeners === 0 && !this.#full && !this.#parser.destroyed
+  }
+
+  #findAudience(): void {
+    const parser = this.#parser
+    this.#listenersChanged = false
+    this.#fieldListeners = parser.rawListeners('field') as Listener[]
+    this.#streamListeners = parser.rawListeners('stream') as Listener[]
+    this.#pushing = this.hasReader || this.#fieldListeners.length + this.#streamListeners.length === 0
+    if (this.#pushing || parser.readableLength === 0) return
+    // These waited for a reader, and a listener has come instead.
+    const waiting = Array.from(
+      { length: parser.readableLength },
+      (): Field => Readable.prototype.read.call(parser),
+    )
+    this.unshift(waiting)
+  }
+
+  #send(field: Field | StreamedField<Readable>): void {
+    if (field.value !== undefined) this.#call(this.#fieldListeners, field.key, field.value)
+    else this.#call(this.#streamListeners, field.key, field.stream)
+    if (this.#pushing) this.#push(field)
+    else {
+      this.bypassed = true
+      if (this.#streamListeners.length === 0) this.skipUntaken()
+    }
+  }
+
+  /** Not `emit`, which would drop the promises. */
+  #call(listeners: Listener[], key: string, value: string | Readable): void {
+    for (let at = 0; at < listeners.length; at++) {
+      const result = listeners[at].call(this.#parser, key, value)
+      if (typeof (result as Partial<Promise<unknown>> | undefined)?.then === 'function') this.#waitFor(result)
+    }
+  }
+
+  #waitFor(result: unknown): void {
+    this.#pendingListeners++
+    this.#direct = false
+    Promise.resolve(result).then(
+      () => {
+        this.#pendingListeners--
+        this.update()
+      },
+      (error: unknown) => this.#parser.destroy((error ?? new Error('A listener was rejected')) as Error),
+    )
+  }
+
+  #push(field: Field | StreamedField<Readable>): void {
+    const hasRoom = this.#parser.push(field)
+    if (this.#parser.readableLength === 0) return
+    this.#bufferedText += field.key.length + (field.value?.length ?? 0)
+    if (hasRoom && this.#bufferedText < BUFFERED_TEXT) return
+    this.#full = true
+    this.#direct = false
+  }
+}

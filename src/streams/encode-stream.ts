@@ -1,0 +1,100 @@
+import { nextTurn } from '#platform'
+import type { Chunk } from '../bytes.js'
+import { isObject } from '../check-options.js'
+import type { FieldInit, FieldsInit, Scalar, Values } from '../encoder/encode.js'
+import { isRecord, visitItem } from '../encoder/fields.js'
+import { ENCODE_RULES, type EncodeOptions, tableFor, toWritable, Writer } from '../encoder/writer.js'
+import { Producer } from './producer.js'
+
+/** A value that `encodeStream` takes: also a `Blob`, or a stream of bytes or strings. */
+export type StreamValue = Scalar | Blob | AsyncIterable<Chunk> | ReadableStream<Chunk>
+
+type StreamField = FieldInit<Values<StreamValue>> | { key: string; stream: StreamValue }
+
+/** Fields that `encodeStream` takes: also async ones, such as a parser's. */
+export type StreamFieldsInit =
+  | FieldsInit<Values<StreamValue>>
+  | Iterable<StreamField>
+  | AsyncIterable<StreamField>
+  | ReadableStream<StreamField>
+
+/** A value longer than this is written in slices, as a stream is. */
+const LONG_VALUE = 64 * 1024
+
+/** Writes a form as a stream of bytes, for `pipeline` or the body of a `fetch`, in constant memory. */
+export function encodeStream(fields: StreamFieldsInit, options?: EncodeOptions): ReadableStream<Uint8Array>
+/** Writes a form as a stream of bytes, with objects and arrays as bracket keys. */
+export function encodeStream(
+  fields: object,
+  options: EncodeOptions & { nested: true },
+): ReadableStream<Uint8Array>
+export function encodeStream(fields: object, options?: EncodeOptions): ReadableStream<Uint8Array> {
+  const table = tableFor(options, ENCODE_RULES)
+  const items = isRecord(fields) ? Object.entries(fields) : fields
+  if (!isObject(items))
+    throw new TypeError('Expected fields, as a record or as an iterable, which may be async')
+  return new StreamEncoder(table, options?.nested === true).start(items)
+}
+
+function isStream(value: unknown): boolean {
+  return isObject(value) && (Symbol.asyncIterator in value || 'getReader' in value)
+}
+
+class StreamEncoder {
+  readonly #producer = new Producer()
+  readonly #writer: Writer
+  readonly #nested: boolean
+  #flushDue = false
+
+  constructor(table: Int32Array, nested: boolean) {
+    this.#writer = Writer.open(table, (bytes) => this.#producer.push(bytes.slice()))
+    this.#nested = nested
+  }
+
+  start(items: object): ReadableStream<Uint8Array> {
+    const producer = this.#producer
+    // A file that cannot be opened says so long before its turn, and somebody has to be listening by then.
+    for (const item of Array.isArray(items) ? items : []) {
+      visitItem(item, this.#nested, (_key, value) => isStream(value) && producer.open(value))
+    }
+    producer.open(items)
+    producer.run(async () => {
+      await producer.each(items, (item) => this.#writeItem(item))
+      this.#flushDue = false
+      this.#writer.close()
+    })
+    return producer.stream
+  }
+
+  #writeItem(item: unknown): Promise<void> | undefined {
+    const fields: [string, unknown][] = []
+    visitItem(item, this.#nested, (key, value) => fields.push([key, value]))
+    // One field, as most items are, needs no promise.
+    return fields.length === 1 ? this.#writeField(fields[0][0], fields[0][1]) : this.#writeFields(fields)
+  }
+
+  async #writeFields(fields: [string, unknown][]): Promise<void> {
+    for (const [key, value] of fields) {
+      const wait = this.#writeField(key, value) ?? this.#producer.room()
+      if (wait) await wait
+    }
+  }
+
+  #writeField(key: string, value: unknown): Promise<void> | undefined {
+    const whole = isStream(value) || value instanceof Blob ? undefined : toWritable(key, value)
+    this.#writer.startField(key)
+    if (whole !== undefined && whole.length <= LONG_VALUE) return void this.#write(whole)
+    return this.#producer.eachSlice(whole ?? value, (bytes) => this.#write(bytes))
+  }
+
+  /** Small pieces are gathered for one turn of the event loop, so a slow source is still passed on as it comes. */
+  #write(value: Chunk): void {
+    this.#writer.write(value)
+    if (this.#flushDue) return
+    this.#flushDue = true
+    nextTurn().then(() => {
+      if (this.#flushDue) this.#writer.flush()
+      this.#flushDue = false
+    })
+  }
+}

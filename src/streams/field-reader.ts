@@ -1,0 +1,61 @@
+import { aborted } from '../errors.js'
+import { Backlog } from './backlog.js'
+import { Intake } from './intake.js'
+import type { Field, ParserOptions, StreamedField } from './options.js'
+import type { OpenStream } from './value.js'
+
+type AnyField<Stream> = Field | StreamedField<Stream>
+
+interface Waiter<Stream> {
+  resolve(result: IteratorResult<AnyField<Stream>, undefined>): void
+  reject(error: unknown): void
+}
+
+/** Hands out an intake's fields on request. An async generator would take several times as long for each. */
+export class FieldReader<Stream> implements AsyncIterableIterator<AnyField<Stream>> {
+  readonly intake: Intake
+  readonly backlog: Backlog<Stream>
+  readonly #waiters: Waiter<Stream>[] = []
+  #over = false
+
+  constructor(options: ParserOptions, openStream: OpenStream<Stream>) {
+    this.backlog = new Backlog(openStream, () => this.#serve())
+    this.intake = new Intake(this.backlog, options, false)
+  }
+
+  next(): Promise<IteratorResult<AnyField<Stream>, undefined>> {
+    if (this.#waiters.length === 0) {
+      this.backlog.skipUntaken()
+      const value = this.backlog.shift()
+      if (value !== undefined) return Promise.resolve({ value, done: false })
+    }
+    return new Promise((resolve, reject) => {
+      this.#waiters.push({ resolve, reject })
+      this.backlog.update()
+    })
+  }
+
+  async return(): Promise<IteratorResult<AnyField<Stream>, undefined>> {
+    this.#over = true
+    this.backlog.skipUntaken()
+    this.intake.fail(aborted(new Error('The reader of the form stopped')), true)
+    return { value: undefined, done: true }
+  }
+
+  [Symbol.asyncIterator](): this {
+    return this
+  }
+
+  #serve(): void {
+    const { backlog } = this
+    while (this.#waiters.length > 0) {
+      const value = backlog.shift()
+      if (value === undefined && !(backlog.outcome && backlog.isEmpty)) return
+      const waiter = this.#waiters.shift() as Waiter<Stream>
+      if (value !== undefined) waiter.resolve({ value, done: false })
+      else if (backlog.outcome?.failed && !this.#over) waiter.reject(backlog.outcome.error)
+      else waiter.resolve({ value: undefined, done: true })
+      this.#over ||= value === undefined
+    }
+  }
+}

@@ -1,0 +1,15 @@
+import { FieldReader } from './field-reader.js'
+import type { FieldOf, FormSource, ParserOptions, StreamSelector } from './options.js'
+import { pump } from './pump.js'
+import type { OpenStream } from './value.js'
+
+/** `fields`, but for the kind of stream, which is each entry point's own. */
+export function readFields<Selector extends StreamSelector, Stream>(
+  source: FormSource,
+  options: ParserOptions<Selector>,
+  openStream: OpenStream<Stream>,
+): AsyncIterableIterator<FieldOf<Selector, Stream>> {
+  const reader = new FieldReader(options, openStream)
+  pump(source, reader.intake)
+  return reader as AsyncIterableIterator<FieldOf<Selector, Stream>>
+}

@@ -1,0 +1,61 @@
+import { aborted } from '../errors.js'
+import { COLLECT } from './collect.js'
+import { FieldReader } from './field-reader.js'
+import type { CollectOptions, Field, FieldOf, ParserOptions, StreamSelector } from './options.js'
+import { openWebStream } from './web-value.js'
+
+/** Fields put in the stream's queue at a time. A pull costs far more than a field. */
+const BATCH = 256
+
+/**
+ * A parser for `pipeThrough`: bytes or strings in, fields out. A streamed value that is not locked when the
+ * next field is asked for is skipped.
+ */
+export class FormParserStream<Selector extends StreamSelector = undefined> {
+  /** The fields. Those before an error come first. */
+  readonly readable: ReadableStream<FieldOf<Selector, ReadableStream<Uint8Array>>>
+  /** The body. */
+  readonly writable: WritableStream<Uint8Array | string>
+  readonly #reader: FieldReader<ReadableStream<Uint8Array>>
+  #started = false
+
+  constructor(options: ParserOptions<Selector> = {}) {
+    const reader = new FieldReader(options, openWebStream)
+    const { intake, backlog } = reader
+    this.#reader = reader
+    this.writable = new WritableStream({
+      start: (controller) => {
+        intake.onFailure = (error: unknown): void => controller.error(error)
+      },
+      write: (chunk) => intake.write(chunk),
+      close: async () => {
+        await intake.end()
+        if (backlog.outcome?.failed) throw backlog.outcome.error
+      },
+      abort: (reason) => intake.sourceFailed(reason ?? aborted()),
+    })
+    this.readable = new ReadableStream(
+      { pull: (controller) => this.#pull(controller), cancel: async () => void (await reader.return()) },
+      { highWaterMark: 0 },
+    )
+    Object.defineProperty(this.readable, COLLECT, { value: this[COLLECT].bind(this) })
+    intake.start()
+  }
+
+  /** @internal */
+  [COLLECT]({ limits, signal }: CollectOptions): AsyncIterable<Field> {
+    this.#reader.intake.startCollecting(limits, signal, this.#started || this.readable.locked)
+    this.readable.getReader()
+    return this.#reader as AsyncIterable<Field>
+  }
+
+  async #pull(controller: ReadableStreamDefaultController): Promise<void> {
+    this.#started = true
+    let { value: field } = await this.#reader.next()
+    if (field === undefined) controller.close()
+    for (let count = 1; field !== undefined; count++) {
+      controller.enqueue(field)
+      field = count < BATCH && field.value !== undefined ? this.#reader.backlog.shift() : undefined
+    }
+  }
+}

@@ -1,0 +1,219 @@
+import { BYTES_PER_TURN, nextTurn } from '#platform'
+import { asChunk, type Chunk, NO_BYTES, sliceChunk, utf8Encoder } from '../bytes.js'
+import { aborted, bodyTooLarge, FormError } from '../errors.js'
+import { Inflater } from '../request/inflater.js'
+import {
+  bodyConsumed,
+  checkUnread,
+  type HeadersLike,
+  isFetchMessage,
+  isNodeMessage,
+  isResponse,
+  lacksBody,
+} from '../request/message.js'
+import { defaultLimits, type Framing, readFraming, unsupportedType } from '../request/rules.js'
+import { sentCharset } from '../tokenizer/charset.js'
+import { CharsetSearch } from '../tokenizer/charset-field.js'
+import type { Handlers } from '../tokenizer/machine.js'
+import { type Limits, Settings, withLimits } from '../tokenizer/options.js'
+import { Tokenizer } from '../tokenizer/tokenizer.js'
+import { COLLECT_RULES, type CollectOptions, PARSER_RULES, type ParserOptions } from './options.js'
+
+/** Where an intake sends what it finds. Exactly one of `finish` and `fail` is called. */
+export interface Outlet {
+  readonly handlers: Handlers
+  /** Called after each slice. A promise holds back the next one, and must settle once the outlet has failed. */
+  pace(): Promise<void> | undefined
+  finish(): void
+  /** `urgent` means that fields which still wait are not wanted. */
+  fail(error: unknown, urgent: boolean): void
+}
+
+/** How much of a chunk is parsed before the reader has a say, and so about the most that waits for it. */
+const SLICE = 64 * 1024
+/** What a chunk costs, counted as bytes, so that a flood of tiny ones lets the event loop turn too. */
+const CHUNK_COST = 128
+
+type Wait = Promise<void> | undefined
+
+/**
+ * A body's way from chunks to fields, shared by every streaming reader: the request rules, decompression,
+ * slicing and pacing. `write` and `end` return a promise only when the caller has to wait, and never fail:
+ * errors go to the outlet.
+ */
+export class Intake {
+  /** Whether the outlet has been finished or failed. */
+  closed = false
+  /** Called once if the body fails, to let go of its source. */
+  onFailure: ((error: unknown) => void) | undefined
+  readonly #outlet: Outlet
+  readonly #options: ParserOptions & CollectOptions
+  readonly #settings: Settings
+  readonly #tokenizer: Tokenizer
+  readonly #unwatch: (() => void)[] = []
+  #collecting: boolean
+  #framing: Framing | undefined
+  #inflater: Inflater | undefined
+  #search: CharsetSearch | undefined
+  #received = 0
+  #sinceTurn = 0
+
+  constructor(outlet: Outlet, options: ParserOptions & CollectOptions, collecting: boolean) {
+    this.#outlet = outlet
+    this.#options = options
+    this.#collecting = collecting
+    this.#settings = new Settings(
+      options,
+      collecting ? COLLECT_RULES : PARSER_RULES,
+      defaultLimits(collecting, undefined),
+    )
+    this.#tokenizer = new Tokenizer(outlet.handlers, this.#settings)
+  }
+
+  /** Applies the request rules, if there are headers. Comes before the first chunk. */
+  start(source?: unknown): void {
+    const { headers, charsetField, signal } = this.#options
+    try {
+      const own = isNodeMessage(source) || isFetchMessage(source) ? source.headers : undefined
+      if (headers ?? own) this.#applyRules((headers ?? own) as HeadersLike, source)
+      checkUnread(source)
+      if (charsetField !== undefined) this.#search = new CharsetSearch(charsetField, this.#settings)
+      else this.#chooseCharset(undefined)
+      this.#watch(signal)
+    } catch (error) {
+      this.fail(error)
+    }
+  }
+
+  /** Turns a streaming parser's defaults into those for collecting. */
+  startCollecting(limits: Limits | undefined, signal: AbortSignal | undefined, missedFields: boolean): void {
+    if (this.#settings.stream) throw new TypeError('The option "stream" cannot be used for a QueryMap')
+    if (missedFields) throw bodyConsumed()
+    this.#collecting = true
+    this.#settings.defaultTo(withLimits(defaultLimits(true, this.#framing), limits))
+    if ((this.#framing?.length ?? 0) > this.#settings.bodyBytes)
+      this.fail(bodyTooLarge(this.#settings.bodyBytes))
+    this.#watch(signal)
+  }
+
+  write(value: unknown): Wait {
+    if (this.closed) return undefined
+    try {
+      const chunk = asChunk(value)
+      if (this.#framing?.untyped && chunk.length > 0) throw unsupportedType(undefined)
+      // A string's length in bytes is not known here, so it waives the check against Content-Length.
+      this.#received += typeof chunk === 'string' && !this.#inflater ? Infinity : chunk.length
+      if (!this.#inflater) return this.#parse(chunk)
+      if (this.#received > this.#settings.bodyBytes) throw bodyTooLarge(this.#settings.bodyBytes)
+      return this.#inflater.write(typeof chunk === 'string' ? utf8Encoder.encode(chunk) : chunk)
+    } catch (error) {
+      return void this.fail(error)
+    }
+  }
+
+  end(): Wait {
+    if (this.#received < (this.#framing?.length ?? 0)) this.fail(aborted())
+    if (this.closed) return undefined
+    if (!this.#inflater || this.#received === 0) return this.#finish()
+    return this.#inflater.end().then(() => this.#finish())
+  }
+
+  fail(error: unknown, urgent = false): void {
+    if (!this.closed) {
+      this.#close()
+      this.onFailure?.(error)
+    } else if (!urgent) return
+    this.#outlet.fail(error, urgent)
+  }
+
+  /** Over HTTP, whatever breaks the source means that the sender has gone. */
+  sourceFailed(error: unknown): void {
+    this.fail(this.#framing && !(error instanceof FormError) ? aborted(error) : error)
+  }
+
+  #applyRules(headers: HeadersLike, source: unknown): void {
+    const settings = this.#settings
+    const framing = readFraming(headers, lacksBody(source), isResponse(source))
+    this.#framing = framing
+    settings.strictText = this.#options.strictText ?? true
+    settings.defaultTo(defaultLimits(this.#collecting, framing))
+    if ((framing.length ?? 0) > settings.bodyBytes) throw bodyTooLarge(settings.bodyBytes)
+    if (framing.coding) {
+      this.#inflater = new Inflater(
+        framing.coding,
+        (bytes) => this.#parse(bytes),
+        (error) => this.fail(error),
+      )
+    }
+  }
+
+  #chooseCharset(named: string | undefined): void {
+    const label = named ?? this.#framing?.charset
+    if (label !== undefined) this.#settings.charset = sentCharset(label)
+  }
+
+  #watch(signal: AbortSignal | undefined): void {
+    if (!signal || this.closed) return
+    const abort = (): void => this.fail(signal.reason, true)
+    signal.addEventListener('abort', abort)
+    this.#unwatch.push(() => signal.removeEventListener('abort', abort))
+    if (signal.aborted) abort()
+  }
+
+  #parse(chunk: Chunk): Wait {
+    return chunk.length <= SLICE ? this.#parseSlice(chunk) : this.#parseSlices(chunk)
+  }
+
+  async #parseSlices(chunk: Chunk): Promise<void> {
+    for (let at = 0; at < chunk.length && !this.closed; at += SLICE) {
+      const wait = this.#parseSlice(sliceChunk(chunk, at, at + SLICE))
+      if (wait) await wait
+    }
+  }
+
+  #parseSlice(slice: Chunk): Wait {
+    if (this.closed) return undefined
+    try {
+      if (!this.#search) this.#tokenizer.write(slice)
+      else if (this.#search.write(slice, false)) return this.#replay(this.#search)
+    } catch (error) {
+      return void this.fail(error)
+    }
+    const wait = this.#outlet.pace()
+    this.#sinceTurn += slice.length + CHUNK_COST
+    if (this.#sinceTurn < BYTES_PER_TURN) return wait
+    this.#sinceTurn = 0
+    return wait ? wait.then(nextTurn) : nextTurn()
+  }
+
+  /** Parses what was held back while the charset was unknown. */
+  async #replay(search: CharsetSearch): Promise<void> {
+    this.#search = undefined
+    try {
+      this.#chooseCharset(search.label)
+    } catch (error) {
+      this.fail(error)
+    }
+    for (const chunk of search.takeChunks()) await this.#parse(chunk)
+  }
+
+  #finish(): Wait {
+    if (this.closed) return undefined
+    try {
+      if (this.#search?.write(NO_BYTES, true)) return this.#replay(this.#search).then(() => this.#finish())
+      this.#tokenizer.end()
+    } catch (error) {
+      return void this.fail(error)
+    }
+    if (this.closed) return undefined
+    this.#close()
+    this.#outlet.finish()
+    return undefined
+  }
+
+  #close(): void {
+    this.closed = true
+    this.#inflater?.destroy()
+    for (const unwatch of this.#unwatch) unwatch()
+  }
+}

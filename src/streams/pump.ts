@@ -1,0 +1,30 @@
+import { FormError } from '../errors.js'
+import type { Intake } from './intake.js'
+import { opener, type SourceReader } from './source.js'
+
+/** These refusals leave the body to someone else. */
+export function leavesBodyAlone(error: unknown): boolean {
+  if (!(error instanceof FormError)) return false
+  return error.code === 'ERR_FORM_UNSUPPORTED_TYPE' || error.code === 'ERR_FORM_BODY_CONSUMED'
+}
+
+/** Reads a source into an intake, at the intake's pace, and releases the source if that stops early. */
+export function pump(source: unknown, intake: Intake): void {
+  const open = opener(source)
+  intake.onFailure = (error: unknown): void => {
+    if (!leavesBodyAlone(error)) open().release()
+  }
+  intake.start(source)
+  if (intake.closed) return
+  const reader = open()
+  intake.onFailure = (): void => reader.release()
+  readAll(reader, intake).catch((error: unknown) => intake.sourceFailed(error))
+}
+
+async function readAll(reader: SourceReader, intake: Intake): Promise<void> {
+  while (!intake.closed) {
+    const { done, value } = await reader.next()
+    const wait = done ? intake.end() : intake.write(value)
+    if (wait) await wait
+  }
+}

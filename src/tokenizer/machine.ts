@@ -1,0 +1,231 @@
+import { NO_BYTES } from '../bytes.js'
+import { REPLACEMENT, UTF8 } from './charset.js'
+import { invalidEscape, invalidText, tooLarge, tooManyFields } from './faults.js'
+import type { Settings } from './options.js'
+import { Token, toText } from './token.js'
+import { END, IN_INPUT, IN_TEXT, KEY_END, Position, ROW, type Window } from './window.js'
+
+/** What a {@link Tokenizer} calls. A handler that throws fails the tokenizer. */
+export interface Handlers {
+  /** A whole field. */
+  field?(key: string, value: string): void
+  /** A value chosen by the `stream` option begins. */
+  valueStart?(key: string): void
+  /** More of that value, percent-decoded. The bytes are the handler's to keep. */
+  valueData?(bytes: Uint8Array): void
+  /** That value is whole. Never called for a value that an error cuts short. */
+  valueEnd?(): void
+  /** @internal Takes a field as a place in a text, in place of `field`, to save making its strings. */
+  span?(text: string, start: number, keyEnd: number, end: number): void
+}
+
+/**
+ * Fields that fit in this many bytes are made into one string and cut from it, which is far faster than a
+ * string each. A substring keeps its parent alive, so this also bounds what one kept field can pin.
+ */
+export const RUN_BYTES = 1023
+
+enum State {
+  BetweenFields,
+  Key,
+  Value,
+  StreamedValue,
+  SkippedValue,
+}
+
+/** Follows the marks of one window after another, enforces the limits, and calls the handlers. */
+export class Machine {
+  /** Whether the bytes now arriving came as non-ASCII characters, to which the charset does not apply. */
+  literal = false
+  readonly #handlers: Handlers
+  readonly #settings: Settings
+  #state = State.BetweenFields
+  #fields = 0
+  /** The current field's key, once it has ended. */
+  #key: string | undefined
+  /** Where in the body the current key or value began. */
+  #tokenOffset = 0
+  #token: Token | undefined
+
+  constructor(handlers: Handlers, settings: Settings) {
+    this.#handlers = handlers
+    this.#settings = settings
+  }
+
+  get position(): Position {
+    if (this.#key === undefined) return Position.BeforeValue
+    return this.#fields === 0 ? Position.InLoneValue : Position.InValue
+  }
+
+  get skipping(): boolean {
+    return this.#state === State.SkippedValue
+  }
+
+  /** Begins a value that belongs to no field. */
+  startLoneValue(): void {
+    this.#startValue('')
+  }
+
+  /**
+   * Takes in a scanned window whose input starts `offset` bytes into the body. `inEscape` says that an escape
+   * follows which is not yet complete, and `closed` that nothing follows.
+   */
+  walk(window: Window, offset: number, inEscape: boolean, closed: boolean): void {
+    const { badEscape, lastRow } = window
+    const openRow = closed && !badEscape ? lastRow + ROW : lastRow
+    for (let row = ROW; row < openRow; ) {
+      const runEnd = this.#state === State.BetweenFields ? this.#runEnd(window.marks, row, openRow) : row
+      if (runEnd > row && this.#takeRun(window, row, runEnd)) row = runEnd
+      else {
+        do this.#takeSegment(window, row, offset, true)
+        while ((row += ROW) < runEnd)
+      }
+    }
+    if (openRow > lastRow) return
+    this.#takeSegment(window, lastRow, offset, false)
+    if (!inEscape && !badEscape) return
+
+    // Whatever the escape turns out to be, it is one more byte, and a limit that it breaks is known now.
+    const escapeOffset = offset + window.marks[lastRow + END + IN_INPUT]
+    if (this.#state === State.BetweenFields) this.#startField(escapeOffset)
+    if (this.#state === State.Key || this.#state === State.Value) this.#checkRoom(1)
+    if (badEscape) throw invalidEscape(this.#key, escapeOffset)
+  }
+
+  /** More decoded bytes of the current key or value. */
+  append(bytes: Uint8Array): void {
+    if (bytes.length === 0 || this.#state === State.SkippedValue) return
+    if (this.#state === State.StreamedValue) {
+      this.#handlers.valueData?.(new Uint8Array(bytes))
+      return
+    }
+    this.#checkRoom(bytes.length)
+    this.#token ??= new Token()
+    if (this.literal) this.#token.appendLiteral(bytes)
+    else this.#token.append(bytes)
+  }
+
+  /** The row after the whole fields, from `row` on, that fit in one run and break no limit. */
+  #runEnd(marks: Int32Array, row: number, openRow: number): number {
+    const { keyBytes, valueBytes, fields } = this.#settings
+    const rowLimit = Math.min(openRow, row + (fields - this.#fields) * ROW) | 0
+    let start = marks[row - ROW + END] + 1
+    const byteLimit = start + RUN_BYTES
+    for (; row < rowLimit; row += ROW) {
+      const keyEnd = marks[row + KEY_END]
+      const end = marks[row + END]
+      if (end > byteLimit || keyEnd - start > keyBytes || end - keyEnd - 1 > valueBytes) break
+      start = end + 1
+    }
+    return row
+  }
+
+  /** Delivers a run, unless the marks do not fit its text, as with broken UTF-8 or a two-byte charset. */
+  #takeRun(window: Window, row: number, runEnd: number): boolean {
+    const { marks } = window
+    const { charset, only, stream } = this.#settings
+    const handlers = this.#handlers
+    const text = charset.decode(window.output(marks[row - ROW + END] + 1, marks[runEnd - ROW + END]))
+    const column = charset === UTF8 ? IN_TEXT : 0
+    const origin = marks[row - ROW + END + column] + 1
+    if (text.length !== marks[runEnd - ROW + END + column] - origin || text.includes(REPLACEMENT))
+      return false
+
+    const selective = only !== undefined || stream !== undefined
+    let fields = 0
+    for (let start = 0; row < runEnd; row += ROW) {
+      const keyEnd = marks[row + KEY_END + column] - origin
+      const end = marks[row + END + column] - origin
+      if (end > start) {
+        fields++
+        if (handlers.span !== undefined && !selective) handlers.span(text, start, keyEnd, end)
+        else {
+          const key = text.slice(start, keyEnd)
+          if (selective && this.#startValue(key) !== State.Value) this.#takeValue(window, row, true)
+          else handlers.field?.(key, text.slice(keyEnd + 1, end))
+        }
+      }
+      start = end + 1
+    }
+    this.#fields += fields
+    this.#endField()
+    return true
+  }
+
+  /** Takes in one segment, which may have begun in an earlier window and, unless `closed`, goes on. */
+  #takeSegment(window: Window, row: number, offset: number, closed: boolean): void {
+    const { marks } = window
+    const start = marks[row - ROW + END] + 1
+    const keyEnd = marks[row + KEY_END]
+    const end = marks[row + END]
+    if (this.#state === State.BetweenFields) {
+      if (end === start) return
+      this.#startField(offset + marks[row - ROW + END + IN_INPUT] + 1)
+    }
+    if (this.#state === State.Key) {
+      const bytes = window.output(start, keyEnd)
+      if (keyEnd === end && !closed) {
+        this.append(bytes)
+        return
+      }
+      this.#startValue(this.#endToken(bytes))
+      this.#tokenOffset = offset + marks[row + KEY_END + IN_INPUT] + 1
+    }
+    this.#takeValue(window, row, closed)
+  }
+
+  #takeValue(window: Window, row: number, closed: boolean): void {
+    const start = window.marks[row + KEY_END] + 1
+    const end = window.marks[row + END]
+    const bytes = start < end && !this.skipping ? window.output(start, end) : NO_BYTES
+    if (closed && this.#state === State.Value) {
+      const value = this.#endToken(bytes)
+      this.#handlers.field?.(this.#key as string, value)
+    } else {
+      this.append(bytes)
+      if (!closed) return
+      if (this.#state === State.StreamedValue) this.#handlers.valueEnd?.()
+    }
+    this.#endField()
+  }
+
+  #startField(offset: number): void {
+    if (++this.#fields > this.#settings.fields) throw tooManyFields(offset, this.#settings.fields)
+    this.#state = State.Key
+    this.#tokenOffset = offset
+  }
+
+  #startValue(key: string): State {
+    const { only, stream } = this.#settings
+    this.#key = key
+    if (only && !only(key)) this.#state = State.SkippedValue
+    else this.#state = stream?.(key) ? State.StreamedValue : State.Value
+    if (this.#state === State.StreamedValue) this.#handlers.valueStart?.(key)
+    return this.#state
+  }
+
+  #endField(): void {
+    this.#state = State.BetweenFields
+    this.#key = undefined
+  }
+
+  /** The text of the current key or value, whose last bytes these are. */
+  #endToken(bytes: Uint8Array): string {
+    const { charset, strictText } = this.#settings
+    let text: string | undefined
+    if (this.#token?.length) {
+      this.append(bytes)
+      text = this.#token.takeText(this.#settings)
+    } else {
+      this.#checkRoom(bytes.length)
+      text = toText(bytes, charset, strictText)
+    }
+    if (text === undefined) throw invalidText(this.#key, this.#tokenOffset, charset.name)
+    return text
+  }
+
+  #checkRoom(bytes: number): void {
+    const limit = this.#key === undefined ? this.#settings.keyBytes : this.#settings.valueBytes
+    if ((this.#token?.length ?? 0) + bytes > limit) throw tooLarge(this.#key, this.#tokenOffset, limit)
+  }
+}

@@ -1,0 +1,165 @@
+import { includesByte } from '#platform'
+import { asChunk, type Chunk, endsInHighSurrogate, NO_BYTES } from '../bytes.js'
+import { isObject } from '../check-options.js'
+import { bodyTooLarge } from '../errors.js'
+import { UTF8 } from './charset.js'
+import { type Handlers, Machine } from './machine.js'
+import { Settings, STREAMING_LIMITS, TOKENIZER_RULES, type TokenizerOptions } from './options.js'
+import { AMPERSAND, PERCENT, PLUS, Position, WINDOW_BYTES, Window } from './window.js'
+
+/** Below this length, three native searches cost more than the scan that they might save. */
+const SEARCH_BYTES = 512
+
+const ASCII_OR_NOT = /\p{ASCII}+|(\P{ASCII}+)/gu
+
+/**
+ * The incremental parser behind every reader, with no I/O in it. Chunks may be cut anywhere, and no view of
+ * one is kept. Its default limits are those for streaming. After an error, every call throws that error.
+ */
+export class Tokenizer {
+  readonly #settings: Settings
+  readonly #machine: Machine
+  /** Bytes of the body taken in so far. */
+  #offset = 0
+  /** The start of an escape that the last chunk cut short. */
+  #escape = ''
+  /** The first half of a surrogate pair that the last chunk cut short. */
+  #surrogate = ''
+  #state: 'ready' | 'busy' | 'ended' | 'failed' = 'ready'
+  #error: unknown
+
+  constructor(handlers: Handlers, options?: TokenizerOptions)
+  /** @internal */
+  constructor(handlers: Handlers, settings: Settings)
+  constructor(handlers: Handlers, options: TokenizerOptions | Settings = {}) {
+    if (!isObject(handlers)) throw new TypeError('The handlers must be an object')
+    this.#settings =
+      options instanceof Settings ? options : new Settings(options, TOKENIZER_RULES, STREAMING_LIMITS)
+    this.#machine = new Machine(handlers, this.#settings)
+  }
+
+  /** @internal A tokenizer whose whole input is one value, in which `&` is data. */
+  static forValue(handlers: Handlers, settings: Settings): Tokenizer {
+    const tokenizer = new Tokenizer(handlers, settings)
+    tokenizer.#machine.startLoneValue()
+    return tokenizer
+  }
+
+  /** Parses the next chunk, and calls the handlers for all that it completes. */
+  write(chunk: Uint8Array | string): void {
+    this.#parse(asChunk(chunk), false)
+  }
+
+  /** Ends the body, after one last chunk if there is one, and delivers its last field. */
+  end(chunk: Uint8Array | string = NO_BYTES): void {
+    this.#parse(asChunk(chunk), true)
+  }
+
+  #parse(chunk: Chunk, last: boolean): void {
+    if (this.#state === 'failed') throw this.#error
+    if (this.#state !== 'ready') throw new Error(`The tokenizer is ${this.#state}, and takes no chunk`)
+    const window = Window.borrow()
+    this.#state = 'busy'
+    try {
+      this.#settings.signal?.throwIfAborted()
+      if (typeof chunk === 'string') this.#parseString(window, chunk, last)
+      else this.#parseBytes(window, chunk, last)
+      this.#state = last ? 'ended' : 'ready'
+    } catch (error) {
+      this.#state = 'failed'
+      this.#error = error
+      throw error
+    } finally {
+      window.giveBack()
+    }
+  }
+
+  #parseBytes(window: Window, bytes: Uint8Array, last: boolean): void {
+    if (this.#surrogate !== '' && (bytes.length > 0 || last))
+      this.#parseText(window, this.#takeSurrogate(), false)
+    let at = 0
+    do {
+      const piece = bytes.length > WINDOW_BYTES ? bytes.subarray(at, at + WINDOW_BYTES) : bytes
+      at += WINDOW_BYTES
+      const closed = last && at >= bytes.length
+      if (!closed && this.#isPlainValue(piece)) {
+        this.#settings.onBytes?.(new Uint8Array(piece))
+        this.#offset += piece.length
+        this.#machine.append(piece)
+      } else {
+        window.loadBytes(piece)
+        this.#parseWindow(window, piece.length, closed)
+      }
+    } while (at < bytes.length)
+  }
+
+  /** Whether the bytes are all in the middle of a value, with nothing to decode, so that no scan is needed. */
+  #isPlainValue(bytes: Uint8Array): boolean {
+    const { bodyBytes, strictEscapes } = this.#settings
+    if (
+      bytes.length < SEARCH_BYTES ||
+      this.#machine.position === Position.BeforeValue ||
+      this.#offset + bytes.length > bodyBytes
+    )
+      return false
+    if (this.#escape !== '' || includesByte(bytes, AMPERSAND)) return false
+    if (this.#machine.skipping && !strictEscapes) return true
+    return !includesByte(bytes, PERCENT) && !includesByte(bytes, PLUS)
+  }
+
+  #parseString(window: Window, chunk: string, last: boolean): void {
+    let text = this.#takeSurrogate() + chunk
+    if (!last && endsInHighSurrogate(text)) {
+      this.#surrogate = text.slice(-1)
+      text = text.slice(0, -1)
+    }
+    this.#parseText(window, text, last)
+  }
+
+  #takeSurrogate(): string {
+    const surrogate = this.#surrogate
+    this.#surrogate = ''
+    return surrogate
+  }
+
+  #parseText(window: Window, text: string, last: boolean): void {
+    if (this.#settings.charset === UTF8) {
+      this.#parseAsUtf8(window, text, last)
+      return
+    }
+    for (const [stretch, notAscii] of text.matchAll(ASCII_OR_NOT)) {
+      this.#machine.literal = notAscii !== undefined
+      this.#parseAsUtf8(window, stretch, false)
+    }
+    this.#machine.literal = false
+    if (last) this.#parseWindow(window, 0, true)
+  }
+
+  #parseAsUtf8(window: Window, text: string, last: boolean): void {
+    let at = 0
+    do {
+      // One unit more than can fit, so that the slice never cuts a pair that gets loaded.
+      const { read, written } = window.loadText(text.slice(at, at + WINDOW_BYTES + 1))
+      at += read
+      this.#parseWindow(window, written, last && at === text.length)
+    } while (at < text.length)
+  }
+
+  /** Parses the `loaded` bytes in the window, as far as the body's limit allows. */
+  #parseWindow(window: Window, loaded: number, last: boolean): void {
+    const { bodyBytes, onBytes, spaceAsPlus, strictEscapes } = this.#settings
+    const offset = this.#offset
+    const tooLarge = offset + loaded > bodyBytes
+    const length = tooLarge ? Math.max(0, bodyBytes - offset) | 0 : loaded
+    const closed = last && !tooLarge
+    if (length > 0) onBytes?.(window.input(length).slice())
+    this.#offset += length
+
+    const from = 0 - this.#escape.length
+    window.prepend(this.#escape)
+    this.#escape = closed ? '' : window.openEscape(from, length)
+    window.scan(from, length - this.#escape.length, this.#machine.position, spaceAsPlus, strictEscapes)
+    this.#machine.walk(window, offset, this.#escape !== '', closed)
+    if (tooLarge) throw bodyTooLarge(bodyBytes)
+  }
+}
