@@ -3,6 +3,9 @@ import { allocate } from '#platform'
 /** A piece of a body. */
 export type Chunk = Uint8Array | string
 
+/** How much of a chunk is handled before its reader has a say, and so about the most that waits for one. */
+export const SLICE_BYTES: number = 64 * 1024
+
 export const NO_BYTES: Uint8Array = new Uint8Array(0)
 export const utf8Encoder: InstanceType<typeof TextEncoder> = new TextEncoder()
 
@@ -33,6 +36,19 @@ export function endsInHighSurrogate(text: string): boolean {
   return text.length > 0 && (text.charCodeAt(text.length - 1) & 0xfc00) === 0xd800
 }
 
+/** A block larger than this is not kept by a buffer that is empty. */
+const SMALL_BLOCK = 2 * SLICE_BYTES
+
+/** The last large block let go of, until the garbage collector takes it. Fresh memory is slow to touch. */
+let spareBlock: WeakRef<Uint8Array> | undefined
+
+function blockFor(length: number): Uint8Array {
+  const spare = length > SMALL_BLOCK / 16 ? spareBlock?.deref() : undefined
+  if (spare === undefined || spare.length < length) return allocate(Math.max(256, 2 * length))
+  spareBlock = undefined
+  return spare
+}
+
 /** Bytes gathered in one block, so that memory follows their number and not the number of pieces. */
 export class ByteBuffer {
   length = 0
@@ -41,19 +57,23 @@ export class ByteBuffer {
   append(bytes: Uint8Array): void {
     const length = this.length + bytes.length
     if (length > this.#block.length) {
-      const larger = allocate(Math.max(256, 2 * length))
-      if (this.length > 0) larger.set(this.#block.subarray(0, this.length))
+      const larger = blockFor(length)
+      if (this.length > 0) larger.set(this.view())
       this.#block = larger
     }
     this.#block.set(bytes, this.length)
     this.length = length
   }
 
-  /** Empties the buffer. The bytes returned last until the next `append`. */
-  take(): Uint8Array {
-    const bytes = new Uint8Array(this.#block.buffer, this.#block.byteOffset, this.length)
-    if (this.#block.length > 64 * 1024) this.#block = NO_BYTES
+  /** The bytes, which last until the buffer changes. */
+  view(): Uint8Array {
+    return new Uint8Array(this.#block.buffer, this.#block.byteOffset, this.length)
+  }
+
+  clear(): void {
     this.length = 0
-    return bytes
+    if (this.#block.length <= SMALL_BLOCK) return
+    spareBlock = new WeakRef(this.#block)
+    this.#block = NO_BYTES
   }
 }

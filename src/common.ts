@@ -1,6 +1,6 @@
 // What `formtap` and `formtap/web` both export.
 export { encode, encodeComponent, type FieldsInit } from './encoder/encode.js'
-export type { EncodeOptions, EscapeOptions } from './encoder/writer.js'
+export type { EncodeOptions, EscapeOptions } from './encoder/options.js'
 export { FormError, type FormErrorCode } from './errors.js'
 export type { NestedObject, NestedValue } from './query/branch.js'
 export {

@@ -1,4 +1,4 @@
-import { NO_BYTES, utf8Encoder } from '../bytes.js'
+import { NO_BYTES, SLICE_BYTES, utf8Encoder } from '../bytes.js'
 import { FormError } from '../errors.js'
 import { ALPHABET, PAD } from './encoder.js'
 
@@ -25,7 +25,26 @@ const SCHEME = 'data:'
 const LONGEST_PREFIX = 1024
 const NOT_BASE64_URL = 'starts as a data URL, but has no ;base64, in it'
 
-/** Decodes base64 that may be cut anywhere. */
+// All decoders share this memory: V8 runs the loop twice as fast on buffers that are constants.
+const INPUT_BYTES = new Uint8Array(SLICE_BYTES + SCHEME.length)
+const INPUT = new DataView(INPUT_BYTES.buffer)
+const OUTPUT_BYTES = new Uint8Array(SLICE_BYTES)
+const OUTPUT = new DataView(OUTPUT_BYTES.buffer)
+
+/** Decodes whole groups of four ordinary characters for as long as they last, and returns how many. */
+function decodeGroups(from: number, to: number, written: number): number {
+  let read = from
+  for (; read + 4 <= to; read += 4, written += 3) {
+    const word = INPUT.getInt32(read, true)
+    const high = (SEXTETS[word & 0xff] << 18) | (SEXTETS[(word >> 8) & 0xff] << 12)
+    const group = high | (SEXTETS[(word >> 16) & 0xff] << 6) | SEXTETS[word >>> 24]
+    if (group < 0) break
+    OUTPUT.setInt32(written, group << 8)
+  }
+  return (read - from) >> 2
+}
+
+/** Decodes base64 that may be cut anywhere, a slice at a time. */
 export class Base64Decoder {
   /** The input so far, for as long as it may be the start of a data URL. */
   #prefix: string | undefined = ''
@@ -56,11 +75,13 @@ export class Base64Decoder {
   /** What there is to decode after the prefix, if any, of a data URL. */
   #skipPrefix(chunk: Uint8Array): Uint8Array {
     const held = this.#prefix as string
-    const start = held + String.fromCharCode(...chunk.subarray(0, LONGEST_PREFIX - held.length))
-    if (!SCHEME.startsWith(start.slice(0, SCHEME.length).toLowerCase())) {
+    const upTo = (length: number): string =>
+      held + String.fromCharCode(...chunk.subarray(0, Math.max(0, length - held.length)))
+    if (!SCHEME.startsWith(upTo(SCHEME.length).slice(0, SCHEME.length).toLowerCase())) {
       this.#prefix = undefined
       return held === '' ? chunk : Uint8Array.from([...utf8Encoder.encode(held), ...chunk])
     }
+    const start = upTo(LONGEST_PREFIX)
     const length = start.indexOf(',') + 1
     if (length === 0 && start.length < LONGEST_PREFIX) {
       this.#prefix = start
@@ -73,29 +94,21 @@ export class Base64Decoder {
   }
 
   #decode(input: Uint8Array): Uint8Array {
-    // Room for the sextets that were left over, and for the spare byte of a four-byte store.
-    const output = new Uint8Array(((input.length + 3) >> 2) * 3 + 1)
-    const source = new DataView(input.buffer, input.byteOffset, input.length)
-    const target = new DataView(output.buffer)
     const length = input.length
+    INPUT_BYTES.set(input)
     let written = 0
     for (let read = 0; read < length; read++) {
-      for (const last = this.#sextets === 0 ? length - 4 : -1; read <= last; read += 4, written += 3) {
-        const word = source.getInt32(read, true)
-        const group =
-          (SEXTETS[word & 255] << 18) |
-          (SEXTETS[(word >> 8) & 255] << 12) |
-          (SEXTETS[(word >> 16) & 255] << 6) |
-          SEXTETS[word >>> 24]
-        if (group < 0) break
-        target.setInt32(written, group << 8)
+      if (this.#sextets === 0) {
+        const groups = decodeGroups(read, length, written)
+        read += 4 * groups
+        written += 3 * groups
       }
       if (read === length || !this.#take(SEXTETS[input[read]], read)) continue
-      target.setInt32(written, this.#group << 8)
+      OUTPUT.setInt32(written, this.#group << 8)
       written += 3
     }
     this.#offset += length
-    return output.subarray(0, written)
+    return OUTPUT_BYTES.subarray(0, written)
   }
 
   /** Takes one character, and says whether it completes a group. */

@@ -1,14 +1,7 @@
 import { asChunk } from '../bytes.js'
-import { eachField } from './fields.js'
-import {
-  ENCODE_RULES,
-  type EncodeOptions,
-  ESCAPE_RULES,
-  type EscapeOptions,
-  tableFor,
-  toWritable,
-  Writer,
-} from './writer.js'
+import { eachField, toWritable } from './fields.js'
+import { ENCODE_RULES, type EncodeOptions, ESCAPE_RULES, type EscapeOptions, styleOf } from './options.js'
+import { type Style, Writer } from './writer.js'
 
 /** A value that can be written. Strings are written as UTF-8, and bytes as they are. */
 export type Scalar = string | Uint8Array | ArrayBuffer | number | bigint | boolean
@@ -29,7 +22,7 @@ export function encode(fields: FieldsInit<Values<Scalar>>, options?: EncodeOptio
 /** Writes a form as a string, with objects and arrays as bracket keys. */
 export function encode(fields: object, options: EncodeOptions & { nested: true }): string
 export function encode(fields: object, options?: EncodeOptions): string {
-  return written(tableFor(options, ENCODE_RULES), (writer) => {
+  return written(styleOf(options, ENCODE_RULES), (writer) => {
     eachField(fields, options?.nested === true, (key, value) => {
       writer.startField(key)
       writer.write(toWritable(key, value))
@@ -39,15 +32,18 @@ export function encode(fields: object, options?: EncodeOptions): string {
 
 /** Escapes one key or value. */
 export function encodeComponent(value: string | Uint8Array | ArrayBuffer, options?: EscapeOptions): string {
-  return written(tableFor(options, ESCAPE_RULES), (writer) => writer.write(asChunk(value)))
+  return written(styleOf(options, ESCAPE_RULES), (writer) => writer.write(asChunk(value)))
 }
 
-function written(table: Int32Array, write: (writer: Writer) => void): string {
+function written(style: Style, write: (writer: Writer) => void): string {
   let text = ''
-  const writer = Writer.open(table, (bytes) => {
+  const writer = new Writer(style, (bytes) => {
     text += ascii.decode(bytes)
   })
-  write(writer)
-  writer.close()
+  try {
+    write(writer)
+  } finally {
+    writer.flush()
+  }
   return text
 }

@@ -1,5 +1,5 @@
 // Turns the shapes in which callers give fields into keys and values.
-import { kindOf } from '../bytes.js'
+import { asBytes, kindOf } from '../bytes.js'
 import { isObject } from '../check-options.js'
 import { quote } from '../errors.js'
 
@@ -53,6 +53,20 @@ function visitNested(key: string, value: unknown, visit: Visit, ancestors: unkno
 
 /** An object that is nothing but its properties: not a date, a promise, bytes, a collection or a stream. */
 export function isRecord(value: unknown): value is Record<string, unknown> {
-  if (!isObject(value) || Symbol.iterator in value || Symbol.asyncIterator in value) return false
-  return Object.prototype.toString.call(value) === '[object Object]'
+  if (!isObject(value)) return false
+  if (Symbol.iterator in value || Symbol.asyncIterator in value) return false
+  return value.constructor === Object || Object.prototype.toString.call(value) === '[object Object]'
+}
+
+/** A value as text or bytes. */
+export function toWritable(key: string, value: unknown): string | Uint8Array {
+  if (typeof value === 'string') return value
+  if (typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean')
+    return String(value)
+  const bytes = asBytes(value)
+  if (bytes) return bytes
+  const advice = isRecord(value) || Array.isArray(value) ? '; nested: true writes it as bracket keys' : ''
+  throw new TypeError(
+    `The value of ${quote(key)} is not text, bytes, a number or a boolean, but ${kindOf(value)}${advice}`,
+  )
 }

@@ -9,16 +9,16 @@ export interface NestedObject {
   [key: string]: NestedValue
 }
 
-export const NOT_AN_INDEX = -1
+/** An index as a number, or a name. */
+export type Slot = string | number
 
-/** The number that a segment spells, if it is written as a number prints: digits, with no leading zero. */
-export function toIndex(segment: string): number {
-  if (segment === '' || segment.length > 15 || (segment.length > 1 && segment.startsWith('0')))
-    return NOT_AN_INDEX
+/** A segment is an index if it is written as a number prints: digits, with no leading zero. */
+export function toSlot(segment: string): Slot {
+  if (segment === '' || segment.length > 15) return segment
   let index = 0
   for (let at = 0; at < segment.length; at++) {
     const digit = segment.charCodeAt(at) - 0x30
-    if (digit < 0 || digit > 9) return NOT_AN_INDEX
+    if (digit < 0 || digit > 9 || (at > 0 && index === 0)) return segment
     index = index * 10 + digit
   }
   return index
@@ -26,7 +26,7 @@ export function toIndex(segment: string): number {
 
 const HIGHEST_ARRAY_INDEX = 2 ** 32 - 2
 
-/** Children under indices and names. A slot is an index as a number, or a name. */
+/** Children under indices and names. */
 export class Branch {
   /** One more than the highest index. */
   length = 0
@@ -50,14 +50,14 @@ export class Branch {
     return this.#indices
   }
 
-  get(slot: string | number): Twig | undefined {
+  get(slot: Slot): Twig | undefined {
     if (this.#members === undefined) return typeof slot === 'number' ? this.#items?.[slot] : undefined
     const child: unknown = this.#members[slot]
     // An ordinary object inherits members, none of which is a string or a branch.
     return typeof child === 'string' || child instanceof Branch ? child : undefined
   }
 
-  set(slot: string | number, child: Twig): void {
+  set(slot: Slot, child: Twig): void {
     if (typeof child !== 'string') this.#hasBranches = true
     if (typeof slot === 'string') this.keyed = true
     else {

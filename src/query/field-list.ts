@@ -1,79 +1,115 @@
 import type { Handlers } from '../tokenizer/machine.js'
+import type { Run } from '../tokenizer/run.js'
+import { Mark } from '../tokenizer/window.js'
+import { allocateIntegers } from './integers.js'
 
-// A span packs three offsets into a run of text, ten bits each, into one small integer.
+// A span packs where a field starts, where its key ends and where it ends in a run, ten bits each.
 const BITS = 10
 const MASK = (1 << BITS) - 1
+/** In place of a span: the text is the key, and the text after it is the value. */
+const WHOLE = -1
+const REMOVED = -2
 
-const REMOVED = -1
+const NO_FIELDS = new Int32Array(0)
 
 /**
  * Fields in the order they came. Most stay as places in the tokenizer's runs of text and become strings only
  * when they are read, because making and keeping two strings a field costs more than parsing does.
  */
 export class FieldList implements Handlers {
-  /** Two slots a field: a run of text and a span in it, a key and a value, or nothing and `REMOVED`. */
-  readonly #slots: (string | number)[] = []
-
   /** Removed fields count too. */
-  get length(): number {
-    return this.#slots.length >> 1
-  }
+  length = 0
+  readonly #texts: string[] = []
+  /** Two numbers a field: which text it is in, and its span. */
+  #places: Int32Array = NO_FIELDS
 
   field(key: string, value: string): void {
-    this.#slots.push(key, value)
+    this.#reserve(1)
+    this.#place(this.length++, this.#texts.push(key, value) - 2, WHOLE)
   }
 
-  span(text: string, start: number, keyEnd: number, end: number): void {
-    this.#slots.push(text, start | (keyEnd << BITS) | (end << (2 * BITS)))
+  run({ text, marks, from, to, origin }: Run): number {
+    this.#reserve((to - from) / Mark.Row)
+    const textNumber = this.#texts.push(text) - 1
+    const before = this.length
+    for (let at = from, start = 0; at < to; at += Mark.Row) {
+      const end = marks[at + 1] - origin
+      if (end > start)
+        this.#place(this.length++, textNumber, start | ((marks[at] - origin) << BITS) | (end << (2 * BITS)))
+      start = end + 1
+    }
+    return this.length - before
   }
 
   key(field: number): string {
-    const text = this.#slots[2 * field] as string
-    const span = this.#slots[2 * field + 1]
-    return typeof span === 'string' ? text : text.slice(span & MASK, (span >> BITS) & MASK)
+    const text = this.#texts[this.#places[2 * field]]
+    const span = this.#places[2 * field + 1]
+    return span === WHOLE ? text : text.slice(span & MASK, (span >> BITS) & MASK)
   }
 
   value(field: number): string {
-    const text = this.#slots[2 * field] as string
-    const span = this.#slots[2 * field + 1]
-    return typeof span === 'string' ? span : text.slice(((span >> BITS) & MASK) + 1, span >> (2 * BITS))
+    const textNumber = this.#places[2 * field]
+    const span = this.#places[2 * field + 1]
+    if (span === WHOLE) return this.#texts[textNumber + 1]
+    return this.#texts[textNumber].slice(((span >> BITS) & MASK) + 1, span >> (2 * BITS))
   }
 
-  /** A removed field has the empty key. */
   hasKey(field: number, key: string): boolean {
-    const span = this.#slots[2 * field + 1]
-    if (typeof span === 'number' && ((span >> BITS) & MASK) - (span & MASK) !== key.length) return false
-    return this.key(field) === key
+    const text = this.#texts[this.#places[2 * field]]
+    const span = this.#places[2 * field + 1]
+    if (span === WHOLE) return text === key
+    const start = span & MASK
+    if (((span >> BITS) & MASK) - start !== key.length) return false
+    for (let at = key.length - 1; at >= 0; at--)
+      if (text.charCodeAt(start + at) !== key.charCodeAt(at)) return false
+    return true
   }
 
   hashKey(field: number, seed: number): number {
-    const text = this.#slots[2 * field] as string
-    const span = this.#slots[2 * field + 1]
-    if (typeof span === 'string') return hash(text, 0, text.length, seed)
-    return hash(text, span & MASK, (span >> BITS) & MASK, seed)
+    const text = this.#texts[this.#places[2 * field]]
+    const span = this.#places[2 * field + 1]
+    return hash(
+      text,
+      span === WHOLE ? 0 : span & MASK,
+      span === WHOLE ? text.length : (span >> BITS) & MASK,
+      seed,
+    )
   }
 
   replace(field: number, key: string, value: string): void {
-    this.#slots[2 * field] = key
-    this.#slots[2 * field + 1] = value
+    if (this.#places[2 * field + 1] === WHOLE) this.#texts[this.#places[2 * field] + 1] = value
+    else this.#place(field, this.#texts.push(key, value) - 2, WHOLE)
   }
 
   remove(field: number): void {
-    this.#slots[2 * field] = ''
-    this.#slots[2 * field + 1] = REMOVED
+    const textNumber = this.#places[2 * field]
+    if (this.#places[2 * field + 1] === WHOLE) this.#texts.fill('', textNumber, textNumber + 2)
+    this.#places[2 * field + 1] = REMOVED
   }
 
   isRemoved(field: number): boolean {
-    return this.#slots[2 * field + 1] === REMOVED
+    return this.#places[2 * field + 1] === REMOVED
   }
 
   /** A copy without the removed fields. */
   compacted(): FieldList {
     const list = new FieldList()
     for (let field = 0; field < this.length; field++) {
-      if (!this.isRemoved(field)) list.#slots.push(this.#slots[2 * field], this.#slots[2 * field + 1])
+      if (!this.isRemoved(field)) list.field(this.key(field), this.value(field))
     }
     return list
+  }
+
+  #place(field: number, textNumber: number, span: number): void {
+    this.#places[2 * field] = textNumber
+    this.#places[2 * field + 1] = span
+  }
+
+  #reserve(fields: number): void {
+    const old = this.#places
+    if (2 * (this.length + fields) <= old.length) return
+    this.#places = allocateIntegers(2 * (2 * this.length + fields))
+    if (this.length > 0) this.#places.set(old)
   }
 }
 

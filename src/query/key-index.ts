@@ -1,11 +1,14 @@
 import { type FieldList, hash } from './field-list.js'
+import { allocateIntegers } from './integers.js'
 
-export const NONE = -1
+export const enum Found {
+  None = -1,
+}
 
 // Each field has one row of links.
 /** The next field with the same key. */
 const NEXT = 0
-/** In the first field of a key, the last one; in the others, `NONE`. */
+/** In the first field of a key, the last one; in the others, `Found.None`. */
 const LAST = 1
 const HASH = 2
 const ROW = 3
@@ -24,15 +27,18 @@ export class KeyIndex {
   /** How many of the list's fields have been removed. */
   removed = 0
   readonly #list: FieldList
-  readonly #seed = (secret ??= crypto.getRandomValues(new Int32Array(1))[0])
+  readonly #seed: number
   /** Open addressing. A slot holds one more than the first field of a key, or is `EMPTY` or `VACATED`. */
   #table: Int32Array
   #links: Int32Array
   #indexed = 0
 
   constructor(list: FieldList) {
+    secret ??= crypto.getRandomValues(new Int32Array(1))[0]
+    this.#seed = secret
     this.#list = list
-    ;[this.#table, this.#links] = allocateFor(list.length)
+    this.#table = allocateTable(list.length)
+    this.#links = allocateIntegers(list.length * ROW)
   }
 
   /** Takes in the fields that were added to the list since the last call. */
@@ -47,13 +53,13 @@ export class KeyIndex {
     for (let field = this.#indexed; field < length; field++) {
       const slot = this.#slot(links[field * ROW + HASH], field)
       const first = this.#table[slot] - 1
-      links[field * ROW + NEXT] = NONE
+      links[field * ROW + NEXT] = Found.None
       if (first < 0) {
         this.#table[slot] = field + 1
         links[field * ROW + LAST] = field
         this.size++
       } else {
-        links[field * ROW + LAST] = NONE
+        links[field * ROW + LAST] = Found.None
         links[links[first * ROW + LAST] * ROW + NEXT] = field
         links[first * ROW + LAST] = field
       }
@@ -61,29 +67,29 @@ export class KeyIndex {
     this.#indexed = length
   }
 
-  /** The first field with this key, or `NONE`. */
+  /** The first field with this key, or `Found.None`. */
   find(key: string): number {
-    return Math.max(NONE, this.#table[this.#slot(hash(key, 0, key.length, this.#seed), key)] - 1)
+    return Math.max(Found.None, this.#table[this.#slot(hash(key, 0, key.length, this.#seed), key)] - 1)
   }
 
-  /** The next field with the same key, or `NONE`. */
+  /** The next field with the same key, or `Found.None`. */
   next(field: number): number {
     return this.#links[field * ROW + NEXT]
   }
 
-  /** The first field, from `field` on, that is the first of its key, or `NONE`. */
+  /** The first field, from `field` on, that is the first of its key, or `Found.None`. */
   firstFrom(field: number): number {
-    for (; field < this.#indexed; field++) if (this.#links[field * ROW + LAST] !== NONE) return field
-    return NONE
+    for (; field < this.#indexed; field++) if (this.#links[field * ROW + LAST] !== Found.None) return field
+    return Found.None
   }
 
   /** Removes the fields of a key but its `first`. */
   removeRepeats(first: number): void {
-    for (let field = this.next(first); field !== NONE; field = this.next(field)) {
+    for (let field = this.next(first); field !== Found.None; field = this.next(field)) {
       this.#list.remove(field)
       this.removed++
     }
-    this.#links[first * ROW + NEXT] = NONE
+    this.#links[first * ROW + NEXT] = Found.None
     this.#links[first * ROW + LAST] = first
   }
 
@@ -91,7 +97,7 @@ export class KeyIndex {
     this.#table[this.#slot(this.#links[first * ROW + HASH], first)] = VACATED
     this.removeRepeats(first)
     this.#list.remove(first)
-    this.#links[first * ROW + LAST] = NONE
+    this.#links[first * ROW + LAST] = Found.None
     this.removed++
     this.size--
   }
@@ -101,9 +107,9 @@ export class KeyIndex {
     const table = this.#table
     const links = this.#links
     const mask = table.length - 1
-    let vacated = NONE
+    let vacated = Found.None
     for (let slot = keyHash & mask; ; slot = (slot + 1) & mask) {
-      if (table[slot] === EMPTY) return vacated === NONE ? slot : vacated
+      if (table[slot] === EMPTY) return vacated === Found.None ? slot : vacated
       const first = table[slot] - 1
       if (table[slot] === VACATED) vacated = slot
       else if (links[first * ROW + HASH] === keyHash) {
@@ -114,17 +120,16 @@ export class KeyIndex {
 
   #grow(length: number): void {
     const old = this.#links
-    ;[this.#table, this.#links] = allocateFor(2 * length)
+    this.#table = allocateTable(2 * length)
+    this.#links = allocateIntegers(2 * length * ROW)
     this.#links.set(old)
-    for (let first = this.firstFrom(0); first !== NONE; first = this.firstFrom(first + 1)) {
+    for (let first = this.firstFrom(0); first !== Found.None; first = this.firstFrom(first + 1)) {
       this.#table[this.#slot(old[first * ROW + HASH], first)] = first + 1
     }
   }
 }
 
-/** A table that so many fields leave at least half empty, and their links, in one allocation. */
-function allocateFor(fields: number): [table: Int32Array, links: Int32Array] {
-  const slots = 2 << (32 - Math.clz32(fields))
-  const memory = new Int32Array(slots + fields * ROW)
-  return [memory.subarray(0, slots), memory.subarray(slots)]
+/** A table that so many fields leave at least half empty. */
+function allocateTable(fields: number): Int32Array {
+  return allocateIntegers(2 << (32 - Math.clz32(fields)))
 }

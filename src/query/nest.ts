@@ -1,7 +1,8 @@
 import { COUNT, checkOptions, oneOf, type Rules } from '../check-options.js'
 import { FormError, quote } from '../errors.js'
-import { Branch, type NestedObject, NOT_AN_INDEX, type Twig, toIndex } from './branch.js'
-import { splitKey } from './split-key.js'
+import { Branch, type NestedObject, type Twig, toSlot } from './branch.js'
+import { LongKeys } from './long-keys.js'
+import { isLastSegment, splitKey } from './split-key.js'
 
 /** Options of {@link nest}. */
 export interface NestOptions {
@@ -28,18 +29,13 @@ export function nest(
 ): NestedObject {
   checkOptions(options, RULES)
   const { indices = 'auto', depth = 32, containers = 1_000_000 } = options
-  const tree = new Tree(containers)
+  const tree = new Tree(depth, containers)
   for (const pair of pairs) {
     const key = 'key' in pair ? pair.key : pair[0]
     const value = 'key' in pair ? pair.value : pair[1]
     if (typeof key !== 'string' || typeof value !== 'string')
       throw new TypeError('nest takes pairs of strings')
-    const path = splitKey(key)
-    if (path.length - 1 > depth) throw tooDeep(key, depth)
-    if (path.includes('__proto__')) {
-      throw new FormError('ERR_FORM_FORBIDDEN_KEY', `The key ${quote(key)} names __proto__`, { key })
-    }
-    tree.add(path, value)
+    tree.add(key, value)
   }
   return tree.finish(indices)
 }
@@ -50,8 +46,14 @@ export function tooDeep(key: string, depth: number): FormError {
   })
 }
 
+function allowed(segment: string, key: string): string {
+  if (segment !== '__proto__') return segment
+  throw new FormError('ERR_FORM_FORBIDDEN_KEY', `The key ${quote(key)} names __proto__`, { key })
+}
+
 function createObject(): object {
-  return Object.create(null)
+  // Object.create(null) would give a hash table, which is slower to fill and several times as large.
+  return Object.setPrototypeOf({}, null)
 }
 
 /** What a key's brackets hold. */
@@ -68,31 +70,37 @@ class Repeats extends Branch {
 class Tree {
   readonly #root = new Container(createObject)
   readonly #appending: Container[] = []
+  readonly #longKeys = new LongKeys()
+  readonly #depth: number
   readonly #limit: number
   #containers = 0
+  /** The last key up to its last `[`, and where that led. The fields of a row come together. */
+  #prefix = ''
+  #parent: Container | undefined
 
-  constructor(limit: number) {
+  constructor(depth: number, limit: number) {
+    this.#depth = depth
     this.#limit = limit
   }
 
-  add(path: string[], value: string): void {
-    let parent = this.#root
-    for (let level = 0; level < path.length; level++) {
-      const segment = path[level]
-      const isLeaf = level === path.length - 1
-      if (segment === '' && level > 0) {
-        const child = isLeaf ? value : this.#count(new Container(createObject))
-        if (!parent.appended) this.#appending.push(parent)
-        parent.appended ??= []
-        parent.appended.push(child)
-        parent = child as Container
-        continue
-      }
-      const index = toIndex(segment)
-      const slot = index === NOT_AN_INDEX ? segment : index
-      if (isLeaf) this.#put(parent, slot, value)
-      else parent = this.#containerAt(parent, slot)
+  add(key: string, value: string): void {
+    const open = this.#prefix.length
+    if (this.#parent && isLastSegment(key, open) && key.slice(0, open) === this.#prefix) {
+      this.#addChild(this.#parent, allowed(key.slice(open, -1), key), value)
+      return
     }
+    const path = splitKey(key)
+    const last = path.length - 1
+    if (last > this.#depth) throw tooDeep(key, this.#depth)
+    let parent = this.#root
+    let repeatable = last > 0
+    for (let level = 0; level < last; level++) {
+      parent = this.#containerAt(parent, allowed(path[level], key))
+      if (level > 0 && path[level] === '') repeatable = false
+    }
+    this.#addChild(parent, allowed(path[last], key), value)
+    this.#parent = repeatable ? parent : undefined
+    this.#prefix = key.slice(0, -1 - path[last].length)
   }
 
   finish(indices: NestOptions['indices']): NestedObject {
@@ -106,18 +114,26 @@ class Tree {
     })
   }
 
-  #containerAt(parent: Container, slot: string | number): Container {
-    const held = parent.get(slot)
+  #containerAt(parent: Container, segment: string): Container {
+    const held = parent.get(toSlot(segment))
     if (held instanceof Container) return held
     if (held instanceof Repeats && held.container) return held.container
     const container = this.#count(new Container(createObject))
-    this.#put(parent, slot, container)
+    this.#addChild(parent, segment, container)
     return container
   }
 
-  #put(parent: Container, slot: string | number, child: Twig): void {
+  #addChild(parent: Container, segment: string, child: Twig): void {
+    if (segment === '' && parent !== this.#root) {
+      if (!parent.appended) this.#appending.push(parent)
+      parent.appended ??= []
+      parent.appended.push(child)
+      return
+    }
+    const slot = toSlot(segment)
     const held = parent.get(slot)
     if (held === undefined) {
+      this.#longKeys.admit(segment)
       parent.set(slot, child)
       return
     }

@@ -1,7 +1,8 @@
 import { encode } from '../encoder/encode.js'
 import { eachField } from '../encoder/fields.js'
 import { FieldList } from './field-list.js'
-import { KeyIndex, NONE } from './key-index.js'
+import { Found, KeyIndex } from './key-index.js'
+import { LongKeys } from './long-keys.js'
 
 type Text = string | number | bigint | boolean
 
@@ -10,13 +11,12 @@ export type QueryMapInit =
   | Iterable<readonly [string, Text] | readonly string[] | { key: string; value: Text }>
   | Readonly<Record<string, Text | readonly Text[] | undefined>>
 
-/** Up to this many fields, looking at each is faster than building an index. */
-const FEW_FIELDS = 24
-
 /** Maps each key to its list of values, and remembers the order in which keys first came. */
 export class QueryMap implements Iterable<[string, string]> {
   #list: FieldList
   #lazyIndex: KeyIndex | undefined
+  /** How many fields lookups have looked at without the index. */
+  #searched = 0
 
   constructor(init?: QueryMapInit)
   /** @internal */
@@ -37,7 +37,7 @@ export class QueryMap implements Iterable<[string, string]> {
   /** The key's first value, or `undefined`. */
   get(key: string): string | undefined {
     const first = this.#find(String(key))
-    return first === NONE ? undefined : this.#list.value(first)
+    return first === Found.None ? undefined : this.#list.value(first)
   }
 
   /** All the key's values, in a new array. */
@@ -48,7 +48,7 @@ export class QueryMap implements Iterable<[string, string]> {
 
   /** Whether the key is there, even with an empty value. */
   has(key: string): boolean {
-    return this.#find(String(key)) !== NONE
+    return this.#find(String(key)) !== Found.None
   }
 
   /** Adds a value after the key's others. */
@@ -61,7 +61,7 @@ export class QueryMap implements Iterable<[string, string]> {
   set(key: string, value: Text): void {
     const index = this.#index()
     const first = index.find(toText(key))
-    if (first === NONE) this.append(key, value)
+    if (first === Found.None) this.append(key, value)
     else {
       this.#list.replace(first, toText(key), toText(value))
       index.removeRepeats(first)
@@ -72,8 +72,8 @@ export class QueryMap implements Iterable<[string, string]> {
   delete(key: string): boolean {
     const index = this.#index()
     const first = index.find(String(key))
-    if (first !== NONE) index.removeKey(first)
-    return first !== NONE
+    if (first !== Found.None) index.removeKey(first)
+    return first !== Found.None
   }
 
   /** Keeps only these keys, in the map's own order. */
@@ -81,7 +81,7 @@ export class QueryMap implements Iterable<[string, string]> {
     if (typeof keys === 'string') throw new TypeError('retain takes a list of keys, not one string')
     const kept = new Set(Array.from(keys, (key) => this.#index().find(String(key))))
     const index = this.#index()
-    for (let first = index.firstFrom(0); first !== NONE; first = index.firstFrom(first + 1)) {
+    for (let first = index.firstFrom(0); first !== Found.None; first = index.firstFrom(first + 1)) {
       if (!kept.has(first)) index.removeKey(first)
     }
     this.#compact()
@@ -91,7 +91,7 @@ export class QueryMap implements Iterable<[string, string]> {
   *keys(): IterableIterator<string> {
     const list = this.#list
     const index = this.#index()
-    for (let first = index.firstFrom(0); first !== NONE; first = index.firstFrom(first + 1))
+    for (let first = index.firstFrom(0); first !== Found.None; first = index.firstFrom(first + 1))
       yield list.key(first)
   }
 
@@ -107,14 +107,22 @@ export class QueryMap implements Iterable<[string, string]> {
 
   /** A record without a prototype. A key that came more than once has an array. */
   toObject(): Record<string, string | string[]> {
+    const record: Record<string, string | string[]> = Object.create(null)
+    this.eachProperty((key, value) => {
+      record[key] = value
+    })
+    return record
+  }
+
+  /** @internal Visits what `toObject` would hold, in order. */
+  eachProperty(visit: (key: string, value: string | string[]) => void): void {
     const list = this.#list
     const index = this.#index()
-    const record: Record<string, string | string[]> = Object.create(null)
-    for (let first = index.firstFrom(0); first !== NONE; first = index.firstFrom(first + 1)) {
-      record[list.key(first)] =
-        index.next(first) === NONE ? list.value(first) : this.#valuesFrom(index, first)
+    const longKeys = new LongKeys()
+    for (let first = index.firstFrom(0); first !== Found.None; first = index.firstFrom(first + 1)) {
+      const value = index.next(first) === Found.None ? list.value(first) : this.#valuesFrom(index, first)
+      visit(longKeys.admit(list.key(first)), value)
     }
-    return record
   }
 
   /** The same as `toObject`, for `JSON.stringify`. */
@@ -137,16 +145,20 @@ export class QueryMap implements Iterable<[string, string]> {
     return this.#lazyIndex
   }
 
+  /** Searches field by field until that has cost about as much as building the index would. */
   #find(key: string): number {
     const list = this.#list
-    if (this.#lazyIndex || list.length > FEW_FIELDS) return this.#index().find(key)
-    for (let field = 0; field < list.length; field++) if (list.hasKey(field, key)) return field
-    return NONE
+    if (this.#lazyIndex || this.#searched > list.length + 100) return this.#index().find(key)
+    let field = 0
+    while (field < list.length && !list.hasKey(field, key)) field++
+    this.#searched += field
+    return field < list.length ? field : Found.None
   }
 
   #valuesFrom(index: KeyIndex, first: number): string[] {
     const values: string[] = []
-    for (let field = first; field !== NONE; field = index.next(field)) values.push(this.#list.value(field))
+    for (let field = first; field !== Found.None; field = index.next(field))
+      values.push(this.#list.value(field))
     return values
   }
 
@@ -166,8 +178,8 @@ function toText(value: Text): string {
 class Pairs implements IterableIterator<[string, string]> {
   readonly #list: FieldList
   readonly #index: KeyIndex
-  #first = NONE
-  #field = NONE
+  #first = Found.None
+  #field = Found.None
   #key = ''
 
   constructor(list: FieldList, index: KeyIndex) {
@@ -176,16 +188,16 @@ class Pairs implements IterableIterator<[string, string]> {
   }
 
   next(): IteratorResult<[string, string]> {
-    let field = this.#field === NONE ? NONE : this.#index.next(this.#field)
-    if (field === NONE || this.#list.isRemoved(field)) {
+    let field = this.#field === Found.None ? Found.None : this.#index.next(this.#field)
+    if (field === Found.None || this.#list.isRemoved(field)) {
       field = this.#index.firstFrom(this.#first + 1)
-      if (field !== NONE) {
+      if (field !== Found.None) {
         this.#first = field
         this.#key = this.#list.key(field)
       }
     }
     this.#field = field
-    const done = field === NONE
+    const done = field === Found.None
     return { value: done ? undefined : [this.#key, this.#list.value(field)], done } as IteratorResult<
       [string, string]
     >

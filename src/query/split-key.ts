@@ -9,14 +9,27 @@ export function splitKey(key: string): string[] {
   let open = key.indexOf('[')
   if (open === -1) return [key]
   const path = [key.slice(0, open)]
-  for (let at = open + 1; at < key.length; at++) {
-    const code = key.charCodeAt(at)
-    if (code === OPEN) break
-    if (code !== CLOSE) continue
-    path.push(key.slice(open + 1, at))
-    open = ++at
-    if (at === key.length) return path
-    if (key.charCodeAt(at) !== OPEN) break
-  }
+  do {
+    const close = segmentEnd(key, open + 1)
+    if (close === -1) break
+    path.push(key.slice(open + 1, close))
+    open = close + 1
+    if (open === key.length) return path
+  } while (key.charCodeAt(open) === OPEN)
   return [key]
+}
+
+/** Whether all that the key has from `start` on is one segment and its `]`. */
+export function isLastSegment(key: string, start: number): boolean {
+  return start < key.length && segmentEnd(key, start) === key.length - 1
+}
+
+/** Where the `]` is that ends a segment, or -1 if a `[` or the end comes first. */
+function segmentEnd(key: string, start: number): number {
+  for (let at = start; at < key.length; at++) {
+    const code = key.charCodeAt(at)
+    if (code === CLOSE) return at
+    if (code === OPEN) break
+  }
+  return -1
 }

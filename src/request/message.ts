@@ -14,8 +14,8 @@ export interface NodeStream {
   readonly errored: Error | null
   /** HTTP only. An HTTP/2 request that is cut off says so here alone, and then ends as if it were whole. */
   readonly aborted?: boolean
-  on(event: string, listener: (value: Error) => void): this
-  off(event: string, listener: (value: Error) => void): this
+  on<Value>(event: string, listener: (value: Value) => void): this
+  off<Value>(event: string, listener: (value: Value) => void): this
   pause(): this
   resume(): this
   destroy(): this

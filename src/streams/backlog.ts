@@ -42,7 +42,7 @@ export class Backlog<Stream> implements Outlet, Handlers {
     this.#items.push(this.#writing)
   }
 
-  valueData(bytes: Uint8Array): void {
+  valueView(bytes: Uint8Array): void {
     this.#writing?.write(bytes)
   }
 
@@ -82,7 +82,8 @@ export class Backlog<Stream> implements Outlet, Handlers {
       this.#reading = undefined
     }
     if (this.#next === this.#items.length) {
-      this.#items.length = this.#next = 0
+      if (this.#next > 0) this.#items = []
+      this.#next = 0
       this.#release()
       return undefined
     }

@@ -3,7 +3,7 @@ import { Base64Encoder } from '../base64/encoder.js'
 import { Producer } from './producer.js'
 import type { ByteSource } from './source.js'
 
-/** Takes bytes cut anywhere, and gives what they complete. */
+/** Takes bytes cut anywhere, and gives what they complete, in bytes that last until the next call. */
 interface Converter {
   write(bytes: Uint8Array): Uint8Array
   end(): Uint8Array

@@ -5,6 +5,7 @@ import { READ_RULES } from '../tokenizer/options.js'
 import { Intake } from './intake.js'
 import type { CollectOptions, Field, FormSource } from './options.js'
 import { pump } from './pump.js'
+import { opener } from './source.js'
 
 /** The method by which a parser hands itself over to `collect`. */
 export const COLLECT: unique symbol = Symbol('collect')
@@ -33,7 +34,7 @@ export function collect(source: FormSource | ParserSource, options: CollectOptio
       finish: () => resolve(new QueryMap(list)),
       fail: reject,
     }
-    pump(source, new Intake(outlet, options, true))
+    pump(source, opener(source), new Intake(outlet, options, true))
   })
 }
 

@@ -19,10 +19,14 @@ export class Delivery extends Backlog<Readable> {
   #fieldListeners: Listener[] = []
   #streamListeners: Listener[] = []
   #listenersChanged = true
+  /** Whether it is known that nothing listens for fields or for data. */
+  #unwatched = false
   /** Whether fields go to the readable side. */
   #pushing = true
   /** Whether nothing holds the next field back, so that it need not be queued. */
   #direct = false
+  /** The listener, while fields go directly to one listener and nowhere else, as they mostly do. */
+  #sole: Listener | undefined
   #pendingListeners = 0
   #full = false
   #bufferedText = 0
@@ -43,28 +47,26 @@ export class Delivery extends Backlog<Readable> {
   }
 
   override field(key: string, value: string): void {
-    if (!this.#direct) super.field(key, value)
-    else {
-      this.#call(this.#fieldListeners, key, value)
-      if (this.#pushing) this.#push({ key, value })
-      else this.bypassed = true
-    }
+    if (this.#sole !== undefined) this.#heed(this.#sole.call(this.#parser, key, value))
+    else if (this.#direct) this.#send({ key, value })
+    else super.field(key, value)
   }
 
   override valueStart(key: string): void {
-    this.#direct = false
+    this.#detour()
     super.valueStart(key)
   }
 
   override fail(error: unknown, urgent: boolean): void {
-    this.#direct = false
+    this.#detour()
     super.fail(error, urgent)
   }
 
   /** Makes the next field look again at who listens and who reads. */
   audienceChanged(): void {
     this.#listenersChanged = true
-    this.#direct = false
+    this.#unwatched = false
+    this.#detour()
   }
 
   /** To be called after each `read`. */
@@ -72,6 +74,17 @@ export class Delivery extends Backlog<Readable> {
     if (this.#parser.readableLength > 0) return
     this.#bufferedText = 0
     if (this.#full || this.outcome?.failed) this.update()
+  }
+
+  /** `read` for a loop. Unless others are watching, fields go round the readable side's buffer, which is slow. */
+  take(): unknown {
+    if (this.#parser.readableLength === 0) {
+      const field = this.#unwatched ? this.shift() : undefined
+      if (field !== undefined) return field
+      this.#bufferedText = 0
+      this.update()
+    }
+    return Readable.prototype.read.call(this.#parser)
   }
 
   #deliver(): void {
@@ -90,6 +103,12 @@ export class Delivery extends Backlog<Readable> {
       this.#settled()
   }
 
+  /** Sends the next field through the queue. */
+  #detour(): void {
+    this.#direct = false
+    this.#sole = undefined
+  }
+
   #isOpen(): boolean {
     if (this.#listenersChanged) this.#findAudience()
     if (this.#parser.readableLength === 0) this.#full = false
@@ -101,7 +120,9 @@ export class Delivery extends Backlog<Readable> {
     this.#listenersChanged = false
     this.#fieldListeners = parser.rawListeners('field') as Listener[]
     this.#streamListeners = parser.rawListeners('stream') as Listener[]
-    this.#pushing = this.hasReader || this.#fieldListeners.length + this.#streamListeners.length === 0
+    const listeners = this.#fieldListeners.length + this.#streamListeners.length
+    this.#pushing = this.hasReader || listeners === 0
+    this.#unwatched = listeners + parser.listenerCount('data') === 0
     if (this.#pushing || parser.readableLength === 0) return
     // These waited for a reader, and a listener has come instead.
     const waiting = Array.from(
@@ -118,20 +139,22 @@ export class Delivery extends Backlog<Readable> {
     else {
       this.bypassed = true
       if (this.#streamListeners.length === 0) this.skipUntaken()
+      if (this.#direct && this.#fieldListeners.length === 1) this.#sole = this.#fieldListeners[0]
     }
   }
 
   /** Not `emit`, which would drop the promises. */
   #call(listeners: Listener[], key: string, value: string | Readable): void {
-    for (let at = 0; at < listeners.length; at++) {
-      const result = listeners[at].call(this.#parser, key, value)
-      if (typeof (result as Partial<Promise<unknown>> | undefined)?.then === 'function') this.#waitFor(result)
-    }
+    for (let at = 0; at < listeners.length; at++) this.#heed(listeners[at].call(this.#parser, key, value))
+  }
+
+  #heed(result: unknown): void {
+    if (typeof (result as Partial<Promise<unknown>> | undefined)?.then === 'function') this.#waitFor(result)
   }
 
   #waitFor(result: unknown): void {
     this.#pendingListeners++
-    this.#direct = false
+    this.#detour()
     Promise.resolve(result).then(
       () => {
         this.#pendingListeners--
@@ -147,6 +170,6 @@ export class Delivery extends Backlog<Readable> {
     this.#bufferedText += field.key.length + (field.value?.length ?? 0)
     if (hasRoom && this.#bufferedText < BUFFERED_TEXT) return
     this.#full = true
-    this.#direct = false
+    this.#detour()
   }
 }

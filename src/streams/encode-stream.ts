@@ -1,9 +1,9 @@
-import { nextTurn } from '#platform'
-import type { Chunk } from '../bytes.js'
+import { type Chunk, SLICE_BYTES } from '../bytes.js'
 import { isObject } from '../check-options.js'
 import type { FieldInit, FieldsInit, Scalar, Values } from '../encoder/encode.js'
-import { isRecord, visitItem } from '../encoder/fields.js'
-import { ENCODE_RULES, type EncodeOptions, tableFor, toWritable, Writer } from '../encoder/writer.js'
+import { isRecord, toWritable, visitItem } from '../encoder/fields.js'
+import { ENCODE_RULES, type EncodeOptions, styleOf } from '../encoder/options.js'
+import { type Style, Writer } from '../encoder/writer.js'
 import { Producer } from './producer.js'
 
 /** A value that `encodeStream` takes: also a `Blob`, or a stream of bytes or strings. */
@@ -18,9 +18,6 @@ export type StreamFieldsInit =
   | AsyncIterable<StreamField>
   | ReadableStream<StreamField>
 
-/** A value longer than this is written in slices, as a stream is. */
-const LONG_VALUE = 64 * 1024
-
 /** Writes a form as a stream of bytes, for `pipeline` or the body of a `fetch`, in constant memory. */
 export function encodeStream(fields: StreamFieldsInit, options?: EncodeOptions): ReadableStream<Uint8Array>
 /** Writes a form as a stream of bytes, with objects and arrays as bracket keys. */
@@ -29,11 +26,11 @@ export function encodeStream(
   options: EncodeOptions & { nested: true },
 ): ReadableStream<Uint8Array>
 export function encodeStream(fields: object, options?: EncodeOptions): ReadableStream<Uint8Array> {
-  const table = tableFor(options, ENCODE_RULES)
+  const style = styleOf(options, ENCODE_RULES)
   const items = isRecord(fields) ? Object.entries(fields) : fields
   if (!isObject(items))
     throw new TypeError('Expected fields, as a record or as an iterable, which may be async')
-  return new StreamEncoder(table, options?.nested === true).start(items)
+  return new StreamEncoder(style, options?.nested === true).start(items)
 }
 
 function isStream(value: unknown): boolean {
@@ -41,13 +38,12 @@ function isStream(value: unknown): boolean {
 }
 
 class StreamEncoder {
-  readonly #producer = new Producer()
+  readonly #producer = new Producer(() => this.#writer.flush())
   readonly #writer: Writer
   readonly #nested: boolean
-  #flushDue = false
 
-  constructor(table: Int32Array, nested: boolean) {
-    this.#writer = Writer.open(table, (bytes) => this.#producer.push(bytes.slice()))
+  constructor(style: Style, nested: boolean) {
+    this.#writer = new Writer(style, (bytes) => this.#producer.push(bytes))
     this.#nested = nested
   }
 
@@ -58,11 +54,7 @@ class StreamEncoder {
       visitItem(item, this.#nested, (_key, value) => isStream(value) && producer.open(value))
     }
     producer.open(items)
-    producer.run(async () => {
-      await producer.each(items, (item) => this.#writeItem(item))
-      this.#flushDue = false
-      this.#writer.close()
-    })
+    producer.run(() => producer.each(items, (item) => this.#writeItem(item)))
     return producer.stream
   }
 
@@ -83,18 +75,7 @@ class StreamEncoder {
   #writeField(key: string, value: unknown): Promise<void> | undefined {
     const whole = isStream(value) || value instanceof Blob ? undefined : toWritable(key, value)
     this.#writer.startField(key)
-    if (whole !== undefined && whole.length <= LONG_VALUE) return void this.#write(whole)
-    return this.#producer.eachSlice(whole ?? value, (bytes) => this.#write(bytes))
-  }
-
-  /** Small pieces are gathered for one turn of the event loop, so a slow source is still passed on as it comes. */
-  #write(value: Chunk): void {
-    this.#writer.write(value)
-    if (this.#flushDue) return
-    this.#flushDue = true
-    nextTurn().then(() => {
-      if (this.#flushDue) this.#writer.flush()
-      this.#flushDue = false
-    })
+    if (whole !== undefined && whole.length <= SLICE_BYTES) return void this.#writer.write(whole)
+    return this.#producer.eachSlice(whole ?? value, (bytes) => this.#writer.write(bytes))
   }
 }

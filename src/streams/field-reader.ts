@@ -16,6 +16,8 @@ export class FieldReader<Stream> implements AsyncIterableIterator<AnyField<Strea
   readonly intake: Intake
   readonly backlog: Backlog<Stream>
   readonly #waiters: Waiter<Stream>[] = []
+  /** Called at the first `next` or `return`. */
+  onFirstUse: (() => void) | undefined
   #over = false
 
   constructor(options: ParserOptions, openStream: OpenStream<Stream>) {
@@ -31,12 +33,14 @@ export class FieldReader<Stream> implements AsyncIterableIterator<AnyField<Strea
     }
     return new Promise((resolve, reject) => {
       this.#waiters.push({ resolve, reject })
+      this.#use()
       this.backlog.update()
     })
   }
 
   async return(): Promise<IteratorResult<AnyField<Stream>, undefined>> {
     this.#over = true
+    this.#use()
     this.backlog.skipUntaken()
     this.intake.fail(aborted(new Error('The reader of the form stopped')), true)
     return { value: undefined, done: true }
@@ -44,6 +48,12 @@ export class FieldReader<Stream> implements AsyncIterableIterator<AnyField<Strea
 
   [Symbol.asyncIterator](): this {
     return this
+  }
+
+  #use(): void {
+    const start = this.onFirstUse
+    this.onFirstUse = undefined
+    start?.()
   }
 
   #serve(): void {

@@ -1,6 +1,7 @@
 import { FieldReader } from './field-reader.js'
 import type { FieldOf, FormSource, ParserOptions, StreamSelector } from './options.js'
 import { pump } from './pump.js'
+import { opener } from './source.js'
 import type { OpenStream } from './value.js'
 
 /** `fields`, but for the kind of stream, which is each entry point's own. */
@@ -10,6 +11,8 @@ export function readFields<Selector extends StreamSelector, Stream>(
   openStream: OpenStream<Stream>,
 ): AsyncIterableIterator<FieldOf<Selector, Stream>> {
   const reader = new FieldReader(options, openStream)
-  pump(source, reader.intake)
+  const open = opener(source)
+  // Until then the body is untouched, so a handler that answers without looking leaves nothing stalled.
+  reader.onFirstUse = (): void => pump(source, open, reader.intake)
   return reader as AsyncIterableIterator<FieldOf<Selector, Stream>>
 }

@@ -38,15 +38,23 @@ export class FormParserStream<Selector extends StreamSelector = undefined> {
       { pull: (controller) => this.#pull(controller), cancel: async () => void (await reader.return()) },
       { highWaterMark: 0 },
     )
-    Object.defineProperty(this.readable, COLLECT, { value: this[COLLECT].bind(this) })
+    Object.defineProperties(this.readable, {
+      [COLLECT]: { value: this[COLLECT].bind(this) },
+      [Symbol.asyncIterator]: { value: () => (this.#started ? this.readable.values() : this.#takeOver()) },
+    })
     intake.start()
   }
 
   /** @internal */
   [COLLECT]({ limits, signal }: CollectOptions): AsyncIterable<Field> {
     this.#reader.intake.startCollecting(limits, signal, this.#started || this.readable.locked)
+    return this.#takeOver() as AsyncIterable<Field>
+  }
+
+  /** Locks the readable side and reads round it, since a Web stream costs more for each field than parsing. */
+  #takeOver(): FieldReader<ReadableStream<Uint8Array>> {
     this.readable.getReader()
-    return this.#reader as AsyncIterable<Field>
+    return this.#reader
   }
 
   async #pull(controller: ReadableStreamDefaultController): Promise<void> {

@@ -90,13 +90,14 @@ export class FormParser<Selector extends StreamSelector = undefined> extends Tra
 
   /** The fields. Leaving the loop destroys the parser. */
   override [Symbol.asyncIterator](): AsyncIterableIterator<FieldOf<Selector, Readable>> {
-    return iterateObjects(this)
+    process.nextTick(() => this.#use())
+    return iterateObjects(this, () => this.#delivery.take())
   }
 
   /** @internal */
   [COLLECT]({ limits, signal }: CollectOptions): AsyncIterable<Field> {
     this.#intake.startCollecting(limits, signal, this.#delivery.bypassed || this.readableDidRead)
-    return iterateObjects(this)
+    return this[Symbol.asyncIterator]() as AsyncIterable<Field>
   }
 
   #onListener(event: string | symbol): void {

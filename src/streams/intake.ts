@@ -1,5 +1,5 @@
 import { BYTES_PER_TURN, nextTurn } from '#platform'
-import { asChunk, type Chunk, NO_BYTES, sliceChunk, utf8Encoder } from '../bytes.js'
+import { asChunk, type Chunk, NO_BYTES, SLICE_BYTES, sliceChunk, utf8Encoder } from '../bytes.js'
 import { aborted, bodyTooLarge, FormError } from '../errors.js'
 import { Inflater } from '../request/inflater.js'
 import {
@@ -29,8 +29,6 @@ export interface Outlet {
   fail(error: unknown, urgent: boolean): void
 }
 
-/** How much of a chunk is parsed before the reader has a say, and so about the most that waits for it. */
-const SLICE = 64 * 1024
 /** What a chunk costs, counted as bytes, so that a flood of tiny ones lets the event loop turn too. */
 const CHUNK_COST = 128
 
@@ -161,12 +159,12 @@ export class Intake {
   }
 
   #parse(chunk: Chunk): Wait {
-    return chunk.length <= SLICE ? this.#parseSlice(chunk) : this.#parseSlices(chunk)
+    return chunk.length <= SLICE_BYTES ? this.#parseSlice(chunk) : this.#parseSlices(chunk)
   }
 
   async #parseSlices(chunk: Chunk): Promise<void> {
-    for (let at = 0; at < chunk.length && !this.closed; at += SLICE) {
-      const wait = this.#parseSlice(sliceChunk(chunk, at, at + SLICE))
+    for (let at = 0; at < chunk.length && !this.closed; at += SLICE_BYTES) {
+      const wait = this.#parseSlice(sliceChunk(chunk, at, at + SLICE_BYTES))
       if (wait) await wait
     }
   }

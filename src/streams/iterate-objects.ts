@@ -1,10 +1,10 @@
 import { finished, type Readable } from 'node:stream'
 
 /**
- * Iterates an object stream in a tenth of the time that Node's own iterator takes for each object. Unlike that
+ * Iterates an object stream, through its own `read`, in a tenth of the time that Node's own iterator takes for each object. Unlike that
  * one, it gives the objects that were buffered before an error.
  */
-export function iterateObjects<Item>(stream: Readable): AsyncIterableIterator<Item> {
+export function iterateObjects<Item>(stream: Readable, read: () => unknown): AsyncIterableIterator<Item> {
   const waiting: (() => void)[] = []
   let outcome: { error: Error | null | undefined } | undefined
   const wake = (): void => {
@@ -17,7 +17,7 @@ export function iterateObjects<Item>(stream: Readable): AsyncIterableIterator<It
   })
 
   function next(): Promise<IteratorResult<Item>> {
-    const value: Item | null = waiting.length === 0 ? stream.read() : null
+    const value = waiting.length === 0 ? (read() as Item | null) : null
     if (value !== null) return Promise.resolve({ value, done: false })
     if (!outcome) return new Promise((resolve) => waiting.push(() => resolve(next())))
     const { error } = outcome

@@ -1,3 +1,4 @@
+import { Buffer } from 'node:buffer'
 import { Readable } from 'node:stream'
 import type { Demand, ValueStream } from './value.js'
 
@@ -20,7 +21,7 @@ export function openNodeStream(demand: Demand): ValueStream<Readable> {
   return {
     stream,
     isTaken: () => pulled || stream.readableFlowing !== null,
-    push: (bytes: Uint8Array) => stream.push(bytes),
+    push: (bytes: Uint8Array) => stream.push(Buffer.from(bytes)),
     close: () => void stream.push(null),
     fail(error: unknown): void {
       failure = error as Error

@@ -1,22 +1,26 @@
 // What the streams that write bytes have in common: a loop that runs no faster than its stream is read.
-import { asChunk, endsInHighSurrogate, sliceChunk, utf8Encoder } from '../bytes.js'
+import { nextTurn } from '#platform'
+import { asChunk, ByteBuffer, endsInHighSurrogate, SLICE_BYTES, sliceChunk, utf8Encoder } from '../bytes.js'
 import { checkUnread } from '../request/message.js'
 import { opener, type SourceReader } from './source.js'
-
-/** How much of a chunk is handled before the reader has a say. */
-const SLICE = 64 * 1024
 
 export class Producer {
   readonly stream: ReadableStream<Uint8Array>
   /** Whether the stream has ended, failed or been cancelled. */
-  stopped = false
+  #stopped = false
   /** Sources that are open and not yet read to their end. */
   readonly #readers = new Map<unknown, SourceReader>()
   #controller!: ReadableStreamDefaultController<Uint8Array>
   #wanted = false
   #resume: (() => void) | undefined
 
-  constructor() {
+  readonly #gathered = new ByteBuffer()
+  readonly #gather: (() => void) | undefined
+  #flushDue = false
+
+  /** `gather` pushes whatever the caller has been holding back. */
+  constructor(gather?: () => void) {
+    this.#gather = gather
     const start = (controller: ReadableStreamDefaultController<Uint8Array>): void => {
       this.#controller = controller
     }
@@ -32,22 +36,23 @@ export class Producer {
     try {
       await this.room()
       await produce()
-      if (!this.stopped) this.#controller.close()
+      this.#flush()
+      if (!this.#stopped) this.#controller.close()
     } catch (error) {
       this.#controller.error(error)
     }
     this.#stop()
   }
 
+  /** Takes a copy of the bytes. Small pieces are gathered, since each chunk of a Web stream is costly. */
   push(bytes: Uint8Array): void {
-    if (bytes.length === 0 || this.stopped) return
-    this.#wanted = false
-    this.#controller.enqueue(bytes)
+    this.#gathered.append(bytes)
+    if (this.#gathered.length >= SLICE_BYTES / 2) this.#send()
   }
 
   /** A promise if the reader has not asked for more yet. After a cancel it never settles. */
   room(): Promise<void> | undefined {
-    if (this.#wanted && !this.stopped) return undefined
+    if (this.#wanted && !this.#stopped) return undefined
     return new Promise((resolve) => {
       this.#resume = resolve
     })
@@ -68,9 +73,10 @@ export class Producer {
     for (;;) {
       const next = reader.next()
       const { done, value } = 'then' in next ? await next : next
-      if (this.stopped) await this.room()
+      if (this.#stopped) await this.room()
       if (done) break
       const wait = visit(value) ?? this.room()
+      this.#flushSoon()
       if (wait) await wait
     }
     this.#readers.delete(source)
@@ -85,21 +91,44 @@ export class Producer {
     }
     await this.each(source, async (item) => {
       const chunk = asChunk(item)
-      for (let at = 0; at < chunk.length; at += SLICE) {
-        const slice = sliceChunk(chunk, at, at + SLICE)
+      for (let at = 0; at < chunk.length; at += SLICE_BYTES) {
+        const slice = sliceChunk(chunk, at, at + SLICE_BYTES)
         if (typeof slice === 'string') visitText(surrogate + slice, true)
         else {
           visitText(surrogate, false)
           visit(slice)
         }
-        await this.room()
+        const wait = this.room()
+        if (wait) await wait
       }
     })
     visitText(surrogate, false)
   }
 
+  /** Gathering lasts one turn of the event loop at most, so that a slow source is passed on as it comes. */
+  #flushSoon(): void {
+    if (this.#flushDue) return
+    this.#flushDue = true
+    nextTurn().then(() => {
+      this.#flushDue = false
+      this.#flush()
+    })
+  }
+
+  #flush(): void {
+    this.#gather?.()
+    this.#send()
+  }
+
+  #send(): void {
+    if (this.#gathered.length === 0 || this.#stopped) return
+    this.#wanted = false
+    this.#controller.enqueue(this.#gathered.view().slice())
+    this.#gathered.clear()
+  }
+
   #stop(): void {
-    this.stopped = true
+    this.#stopped = true
     for (const reader of this.#readers.values()) reader.release()
     this.#readers.clear()
   }

@@ -1,9 +1,11 @@
+import { ByteBuffer } from '../bytes.js'
+
 /** A platform's stream for one value, as {@link Value} drives it. */
 export interface ValueStream<Stream> {
   readonly stream: Stream
   /** Whether somebody reads it, or has shown that they will. */
   isTaken(): boolean
-  /** Returns whether more is wanted. */
+  /** Takes a copy of the bytes, and returns whether more is wanted. */
   push(bytes: Uint8Array): boolean
   close(): void
   fail(error: unknown): void
@@ -25,7 +27,7 @@ export class Value<Stream> implements Demand {
   /** Whether it needs nothing more: it has been read, cancelled or failed. */
   settled = false
   readonly #changed: () => void
-  #chunks: Uint8Array[] = []
+  readonly #bytes = new ByteBuffer()
   #output: ValueStream<Stream> | undefined
   #failure: { error: unknown } | undefined
   #started = false
@@ -38,7 +40,7 @@ export class Value<Stream> implements Demand {
 
   /** Whether bytes wait for the reader. */
   get isBacked(): boolean {
-    return this.#chunks.length > 0
+    return this.#bytes.length > 0
   }
 
   get isTaken(): boolean {
@@ -52,15 +54,16 @@ export class Value<Stream> implements Demand {
   }
 
   write(bytes: Uint8Array): void {
-    if (!this.settled) this.#chunks.push(bytes)
+    if (!this.settled) this.#bytes.append(bytes)
   }
 
   /** Gives the reader as much as it has asked for. */
   flush(): void {
     const output = this.#output as ValueStream<Stream>
-    while (this.#wanted && this.isBacked) {
+    if (this.#wanted && this.isBacked) {
       this.#wanted = false
-      if (output.push(this.#chunks.shift() as Uint8Array)) this.#wanted = true
+      if (output.push(this.#bytes.view())) this.#wanted = true
+      this.#bytes.clear()
     }
     if (this.settled || !this.whole || !this.#started || this.isBacked) return
     this.settled = true
@@ -88,6 +91,6 @@ export class Value<Stream> implements Demand {
 
   #settle(): void {
     this.settled = true
-    this.#chunks = []
+    this.#bytes.clear()
   }
 }

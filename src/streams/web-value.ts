@@ -16,7 +16,7 @@ export function openWebStream(demand: Demand): ValueStream<ReadableStream<Uint8A
     stream,
     isTaken: () => stream.locked,
     push(bytes: Uint8Array): boolean {
-      controller.enqueue(bytes)
+      controller.enqueue(bytes.slice())
       return false
     },
     close: () => controller.close(),

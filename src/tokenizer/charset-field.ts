@@ -41,7 +41,7 @@ export class CharsetSearch {
 
   /** The body so far. */
   takeChunks(): Chunk[] {
-    return this.#held.splice(0).map((part) => (typeof part === 'string' ? part : part.take()))
+    return this.#held.splice(0).map((part) => (typeof part === 'string' ? part : part.view()))
   }
 
   #hold(chunk: Chunk): void {

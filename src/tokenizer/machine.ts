@@ -2,8 +2,9 @@ import { NO_BYTES } from '../bytes.js'
 import { REPLACEMENT, UTF8 } from './charset.js'
 import { invalidEscape, invalidText, tooLarge, tooManyFields } from './faults.js'
 import type { Settings } from './options.js'
+import { cutRun, RUN_BYTES, type Run } from './run.js'
 import { Token, toText } from './token.js'
-import { END, IN_INPUT, IN_TEXT, KEY_END, Position, ROW, type Window } from './window.js'
+import { Mark, Position, type Window } from './window.js'
 
 /** What a {@link Tokenizer} calls. A handler that throws fails the tokenizer. */
 export interface Handlers {
@@ -15,17 +16,15 @@ export interface Handlers {
   valueData?(bytes: Uint8Array): void
   /** That value is whole. Never called for a value that an error cuts short. */
   valueEnd?(): void
-  /** @internal Takes a field as a place in a text, in place of `field`, to save making its strings. */
-  span?(text: string, start: number, keyEnd: number, end: number): void
+  /** @internal In place of `valueData`, takes bytes that last only for the call. */
+  valueView?(bytes: Uint8Array): void
+  /** @internal Takes many fields as places in one text, to save making their strings. Returns how many. */
+  run?(run: Run): number
 }
 
-/**
- * Fields that fit in this many bytes are made into one string and cut from it, which is far faster than a
- * string each. A substring keeps its parent alive, so this also bounds what one kept field can pin.
- */
-export const RUN_BYTES = 1023
+const STRIDE = 8 * Mark.Row
 
-enum State {
+const enum State {
   BetweenFields,
   Key,
   Value,
@@ -46,6 +45,8 @@ export class Machine {
   /** Where in the body the current key or value began. */
   #tokenOffset = 0
   #token: Token | undefined
+  /** False once the charset has shown characters of several bytes, for which there are no marks. */
+  #runsFit = true
 
   constructor(handlers: Handlers, settings: Settings) {
     this.#handlers = handlers
@@ -72,13 +73,14 @@ export class Machine {
    */
   walk(window: Window, offset: number, inEscape: boolean, closed: boolean): void {
     const { badEscape, lastRow } = window
-    const openRow = closed && !badEscape ? lastRow + ROW : lastRow
-    for (let row = ROW; row < openRow; ) {
-      const runEnd = this.#state === State.BetweenFields ? this.#runEnd(window.marks, row, openRow) : row
+    const openRow = closed && !badEscape ? lastRow + Mark.Row : lastRow
+    for (let row = Mark.Row; row < openRow; ) {
+      const runEnd: number =
+        this.#state === State.BetweenFields && this.#runsFit ? this.#runEnd(window.marks, row, openRow) : row
       if (runEnd > row && this.#takeRun(window, row, runEnd)) row = runEnd
       else {
-        do this.#takeSegment(window, row, offset, true)
-        while ((row += ROW) < runEnd)
+        const stop = Math.max(runEnd, row + Mark.Row)
+        for (; row < stop; row += Mark.Row) this.#takeSegment(window, row, offset, true)
       }
     }
     if (openRow > lastRow) return
@@ -86,7 +88,7 @@ export class Machine {
     if (!inEscape && !badEscape) return
 
     // Whatever the escape turns out to be, it is one more byte, and a limit that it breaks is known now.
-    const escapeOffset = offset + window.marks[lastRow + END + IN_INPUT]
+    const escapeOffset = offset + window.marks[lastRow + Mark.InputEnd]
     if (this.#state === State.BetweenFields) this.#startField(escapeOffset)
     if (this.#state === State.Key || this.#state === State.Value) this.#checkRoom(1)
     if (badEscape) throw invalidEscape(this.#key, escapeOffset)
@@ -96,7 +98,8 @@ export class Machine {
   append(bytes: Uint8Array): void {
     if (bytes.length === 0 || this.#state === State.SkippedValue) return
     if (this.#state === State.StreamedValue) {
-      this.#handlers.valueData?.(new Uint8Array(bytes))
+      if (this.#handlers.valueView) this.#handlers.valueView(bytes)
+      else this.#handlers.valueData?.(new Uint8Array(bytes))
       return
     }
     this.#checkRoom(bytes.length)
@@ -108,14 +111,18 @@ export class Machine {
   /** The row after the whole fields, from `row` on, that fit in one run and break no limit. */
   #runEnd(marks: Int32Array, row: number, openRow: number): number {
     const { keyBytes, valueBytes, fields } = this.#settings
-    const rowLimit = Math.min(openRow, row + (fields - this.#fields) * ROW) | 0
-    let start = marks[row - ROW + END] + 1
-    const byteLimit = start + RUN_BYTES
-    for (; row < rowLimit; row += ROW) {
-      const keyEnd = marks[row + KEY_END]
-      const end = marks[row + END]
-      if (end > byteLimit || keyEnd - start > keyBytes || end - keyEnd - 1 > valueBytes) break
-      start = end + 1
+    const rowLimit = Math.min(openRow, row + (fields - this.#fields) * Mark.Row) | 0
+    const byteLimit = marks[row - Mark.Row + Mark.End] + 1 + RUN_BYTES
+    const tight = Math.min(keyBytes, valueBytes) < RUN_BYTES
+    // Unless a limit is so low that each field must be measured, most rows need not be looked at.
+    if (!tight) while (row + STRIDE < rowLimit && marks[row + STRIDE + Mark.End] <= byteLimit) row += STRIDE
+    for (; row < rowLimit && marks[row + Mark.End] <= byteLimit; row += Mark.Row) {
+      const keyEnd = marks[row + Mark.KeyEnd]
+      if (
+        keyEnd - marks[row - Mark.Row + Mark.End] - 1 > keyBytes ||
+        marks[row + Mark.End] - keyEnd - 1 > valueBytes
+      )
+        break
     }
     return row
   }
@@ -125,29 +132,30 @@ export class Machine {
     const { marks } = window
     const { charset, only, stream } = this.#settings
     const handlers = this.#handlers
-    const text = charset.decode(window.output(marks[row - ROW + END] + 1, marks[runEnd - ROW + END]))
-    const column = charset === UTF8 ? IN_TEXT : 0
-    const origin = marks[row - ROW + END + column] + 1
-    if (text.length !== marks[runEnd - ROW + END + column] - origin || text.includes(REPLACEMENT))
-      return false
+    const text = window.text(
+      marks[row - Mark.Row + Mark.End] + 1,
+      marks[runEnd - Mark.Row + Mark.End],
+      charset,
+    )
+    const column = charset === UTF8 ? Mark.TextKeyEnd : Mark.KeyEnd
+    const origin = marks[row - Mark.Row + column + 1] + 1
+    if (text.includes(REPLACEMENT)) return false
+    this.#runsFit = text.length === marks[runEnd - Mark.Row + column + 1] - origin
+    if (!this.#runsFit) return false
 
-    const selective = only !== undefined || stream !== undefined
-    let fields = 0
-    for (let start = 0; row < runEnd; row += ROW) {
-      const keyEnd = marks[row + KEY_END + column] - origin
-      const end = marks[row + END + column] - origin
-      if (end > start) {
-        fields++
-        if (handlers.span !== undefined && !selective) handlers.span(text, start, keyEnd, end)
-        else {
-          const key = text.slice(start, keyEnd)
-          if (selective && this.#startValue(key) !== State.Value) this.#takeValue(window, row, true)
-          else handlers.field?.(key, text.slice(keyEnd + 1, end))
-        }
-      }
-      start = end + 1
+    const run: Run = { text, marks, from: row + column, to: runEnd + column, origin }
+    if (only === undefined && stream === undefined) {
+      this.#fields += handlers.run ? handlers.run(run) : cutRun(run, handlers)
+      return true
     }
-    this.#fields += fields
+    const field = (key: string, value: string): void => {
+      // Empty segments have a row but are no field.
+      while (marks[row + Mark.End] === marks[row - Mark.Row + Mark.End] + 1) row += Mark.Row
+      if (this.#startValue(key) === State.Value) handlers.field?.(key, value)
+      else this.#takeValue(window, row, true)
+      row += Mark.Row
+    }
+    this.#fields += cutRun(run, { field })
     this.#endField()
     return true
   }
@@ -155,12 +163,12 @@ export class Machine {
   /** Takes in one segment, which may have begun in an earlier window and, unless `closed`, goes on. */
   #takeSegment(window: Window, row: number, offset: number, closed: boolean): void {
     const { marks } = window
-    const start = marks[row - ROW + END] + 1
-    const keyEnd = marks[row + KEY_END]
-    const end = marks[row + END]
+    const start = marks[row - Mark.Row + Mark.End] + 1
+    const keyEnd = marks[row + Mark.KeyEnd]
+    const end = marks[row + Mark.End]
     if (this.#state === State.BetweenFields) {
       if (end === start) return
-      this.#startField(offset + marks[row - ROW + END + IN_INPUT] + 1)
+      this.#startField(offset + marks[row - Mark.Row + Mark.InputEnd] + 1)
     }
     if (this.#state === State.Key) {
       const bytes = window.output(start, keyEnd)
@@ -169,14 +177,14 @@ export class Machine {
         return
       }
       this.#startValue(this.#endToken(bytes))
-      this.#tokenOffset = offset + marks[row + KEY_END + IN_INPUT] + 1
+      this.#tokenOffset = offset + marks[row + Mark.InputKeyEnd] + 1
     }
     this.#takeValue(window, row, closed)
   }
 
   #takeValue(window: Window, row: number, closed: boolean): void {
-    const start = window.marks[row + KEY_END] + 1
-    const end = window.marks[row + END]
+    const start = window.marks[row + Mark.KeyEnd] + 1
+    const end = window.marks[row + Mark.End]
     const bytes = start < end && !this.skipping ? window.output(start, end) : NO_BYTES
     if (closed && this.#state === State.Value) {
       const value = this.#endToken(bytes)

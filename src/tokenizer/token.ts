@@ -16,7 +16,12 @@ export class Token extends ByteBuffer {
 
   /** Empties the token, and gives its text as `toText` does. */
   takeText(settings: Settings): string | undefined {
-    const bytes = this.take()
+    const text = this.#toText(this.view(), settings)
+    this.clear()
+    return text
+  }
+
+  #toText(bytes: Uint8Array, settings: Settings): string | undefined {
     if (this.#literals.length === 0) return toText(bytes, settings.charset, settings.strictText)
     const edges = [0, ...this.#literals, bytes.length]
     this.#literals = []

@@ -5,7 +5,8 @@ import { bodyTooLarge } from '../errors.js'
 import { UTF8 } from './charset.js'
 import { type Handlers, Machine } from './machine.js'
 import { Settings, STREAMING_LIMITS, TOKENIZER_RULES, type TokenizerOptions } from './options.js'
-import { AMPERSAND, PERCENT, PLUS, Position, WINDOW_BYTES, Window } from './window.js'
+import { RUN_BYTES } from './run.js'
+import { Byte, Position, WINDOW_BYTES, Window } from './window.js'
 
 /** Below this length, three native searches cost more than the scan that they might save. */
 const SEARCH_BYTES = 512
@@ -102,9 +103,9 @@ export class Tokenizer {
       this.#offset + bytes.length > bodyBytes
     )
       return false
-    if (this.#escape !== '' || includesByte(bytes, AMPERSAND)) return false
+    if (this.#escape !== '' || includesByte(bytes, Byte.Ampersand)) return false
     if (this.#machine.skipping && !strictEscapes) return true
-    return !includesByte(bytes, PERCENT) && !includesByte(bytes, PLUS)
+    return !includesByte(bytes, Byte.Percent) && !includesByte(bytes, Byte.Plus)
   }
 
   #parseString(window: Window, chunk: string, last: boolean): void {
@@ -140,6 +141,17 @@ export class Tokenizer {
     do {
       // One unit more than can fit, so that the slice never cuts a pair that gets loaded.
       const { read, written } = window.loadText(text.slice(at, at + WINDOW_BYTES + 1))
+      // A short query often has nothing to decode, and making its string again would take a fifth of the time.
+      if (
+        last &&
+        this.#offset === 0 &&
+        written === text.length &&
+        written <= RUN_BYTES &&
+        !text.includes('%') &&
+        !text.includes('+')
+      ) {
+        window.verbatim = text
+      }
       at += read
       this.#parseWindow(window, written, last && at === text.length)
     } while (at < text.length)
@@ -156,7 +168,7 @@ export class Tokenizer {
     this.#offset += length
 
     const from = 0 - this.#escape.length
-    window.prepend(this.#escape)
+    if (from < 0) window.prepend(this.#escape)
     this.#escape = closed ? '' : window.openEscape(from, length)
     window.scan(from, length - this.#escape.length, this.#machine.position, spaceAsPlus, strictEscapes)
     this.#machine.walk(window, offset, this.#escape !== '', closed)

@@ -1,10 +1,14 @@
 import { utf8Encoder } from '../bytes.js'
+import type { Charset } from './charset.js'
 
-export const AMPERSAND = 0x26
-export const PERCENT = 0x25
-export const PLUS = 0x2b
-const EQUALS = 0x3d
-const SPACE = 0x20
+// Shared numbers are const enums, which compile to literals. V8 reloads an exported constant at every use.
+export const enum Byte {
+  Space = 0x20,
+  Percent = 0x25,
+  Ampersand = 0x26,
+  Plus = 0x2b,
+  Equals = 0x3d,
+}
 
 /** How much of a body is scanned at a time. With its output and marks, it fits the first-level cache. */
 export const WINDOW_BYTES = 16 * 1024
@@ -14,40 +18,54 @@ const INPUT = 8 // leaves room in front for an escape that the previous window c
 const OUTPUT = INPUT + WINDOW_BYTES + 8
 const MEMORY_BYTES = OUTPUT + WINDOW_BYTES + 16
 
-// Each segment between two `&` leaves one row of marks: where its key ends and where it ends, counted in
-// decoded bytes, in UTF-16 units if those bytes are UTF-8, and in bytes of input. A bare key ends where its
-// segment ends. Row 0 stands before the window, so that every segment starts one past the row above it.
-export const KEY_END = 0
-export const END = 1
-export const IN_TEXT = 2
-export const IN_INPUT = 4
-export const ROW = 6
+/**
+ * Each segment between two `&` leaves one row of marks: where its key ends and where it ends. A bare key ends
+ * with its segment. Row 0 stands before the window, so every segment starts one past the end in the row above.
+ */
+export const enum Mark {
+  // In decoded bytes.
+  KeyEnd,
+  End,
+  // In UTF-16 units, if those bytes are UTF-8.
+  TextKeyEnd,
+  TextEnd,
+  // In bytes of input.
+  InputKeyEnd,
+  InputEnd,
+  Row,
+}
 
 const NOT_YET = -2
 
 /** Where a window starts, which decides what `=` and `&` mean. */
-export enum Position {
+export const enum Position {
   BeforeValue,
   InValue,
   /** In a value that is decoded by itself, so that nothing ends it. */
   InLoneValue,
 }
 
-/** The value of each hex digit, and -1 for every other byte. */
-const HEX = Int8Array.from({ length: 256 }, (_, byte) =>
-  '0123456789abcdef'.indexOf(String.fromCharCode(byte).toLowerCase()),
-)
+const HEX_DIGITS = '0123456789abcdefABCDEF'
 
 /** What a byte of UTF-8 adds to the length of its text, less one. */
 const SKEW = Int8Array.from({ length: 256 }, (_, byte) => (byte >= 0xf0 ? 1 : byte >> 6 === 0b10 ? -1 : 0))
+
+/** For two hex digits read as one number: their byte, a bit that keeps it from being 0, and its skew. */
+const ESCAPES = new Int16Array(1 << 16)
+for (const high of HEX_DIGITS) {
+  for (const low of HEX_DIGITS) {
+    const byte = Number.parseInt(high + low, 16)
+    ESCAPES[high.charCodeAt(0) | (low.charCodeAt(0) << 8)] = byte | (1 << 8) | (SKEW[byte] << 9)
+  }
+}
 
 // Constants for testing the four bytes of a word at once.
 const ONES = 0x01010101
 const LOW_BITS = 0x7f7f7f7f
 const HIGH_BITS = ~LOW_BITS
-const PLUSES = PLUS * ONES
-const EQUAL_SIGNS = EQUALS * ONES
-const PAST_AMPERSANDS = (AMPERSAND + 1) * ONES
+const PLUSES = Byte.Plus * ONES
+const EQUAL_SIGNS = Byte.Equals * ONES
+const PAST_AMPERSANDS = (Byte.Ampersand + 1) * ONES
 
 /**
  * Scratch memory that percent-decodes a piece of a body and marks where its keys and values end. It holds
@@ -56,11 +74,13 @@ const PAST_AMPERSANDS = (AMPERSAND + 1) * ONES
 export class Window {
   static #spare: Window | undefined
 
-  readonly marks: Int32Array = new Int32Array((WINDOW_BYTES + 4) * ROW).fill(-1, 0, ROW)
+  readonly marks: Int32Array = new Int32Array((WINDOW_BYTES + 4) * Mark.Row).fill(-1, 0, Mark.Row)
   /** The row of the last segment, which no `&` has closed. */
   lastRow = 0
   /** Whether the scan stopped at a `%` without two hex digits. */
   badEscape = false
+  /** The loaded text, if it is known to decode to itself. */
+  verbatim: string | undefined
   readonly #memory = new ArrayBuffer(MEMORY_BYTES)
   readonly #view = new DataView(this.#memory)
   readonly #input = new Uint8Array(this.#memory, INPUT, WINDOW_BYTES)
@@ -73,6 +93,7 @@ export class Window {
   }
 
   giveBack(): void {
+    this.verbatim = undefined
     Window.#spare = this
   }
 
@@ -94,9 +115,10 @@ export class Window {
   /** The unfinished escape at the end of the input from `from` to `to`: `'%'`, `'%4'` or `''`. */
   openEscape(from: number, to: number): string {
     const last = to > from ? this.#view.getUint8(INPUT + to - 1) : 0
-    if (last === PERCENT) return '%'
-    const open = HEX[last] >= 0 && to - 1 > from && this.#view.getUint8(INPUT + to - 2) === PERCENT
-    return open ? String.fromCharCode(PERCENT, last) : ''
+    if (last === Byte.Percent) return '%'
+    if (to - 1 <= from || this.#view.getUint8(INPUT + to - 2) !== Byte.Percent) return ''
+    const digit = String.fromCharCode(last)
+    return HEX_DIGITS.includes(digit) ? `%${digit}` : ''
   }
 
   /** A view of the loaded bytes. */
@@ -109,6 +131,11 @@ export class Window {
     return new Uint8Array(this.#memory, OUTPUT + from, to - from)
   }
 
+  /** The text of decoded bytes. */
+  text(from: number, to: number, charset: Charset): string {
+    return this.verbatim === undefined ? charset.decode(this.output(from, to)) : this.verbatim.slice(from, to)
+  }
+
   /**
    * The hot loop. It copies four bytes a step, turning `+` into a space without a branch, and stops only at
    * bytes that may mean something. Separators stay in the output, so that many fields can become one string.
@@ -116,69 +143,72 @@ export class Window {
   scan(from: number, to: number, position: Position, spaceAsPlus: boolean, strictEscapes: boolean): void {
     const view = this.#view
     const marks = this.marks
-    const plusToSpace = spaceAsPlus ? PLUS ^ SPACE : 0
+    const plusToSpace = spaceAsPlus ? Byte.Plus ^ Byte.Space : 0
     let last = INPUT + to
     let read = INPUT + from
     let written = 0
     let skew = 0
-    let row = ROW
+    let row = Mark.Row
     let keyEnd = position === Position.BeforeValue ? NOT_YET : -1
     let keyEndInText = -1
     let keyEndInInput = -1
-    view.setUint8(last, AMPERSAND) // so that the loop needs no test for the end
-    marks[END + IN_INPUT] = from - 1
+    view.setUint8(last, Byte.Ampersand) // so that the loop needs no test for the end
+    marks[Mark.InputEnd] = from - 1
     this.badEscape = false
 
     for (;;) {
-      const word = view.getInt32(read, true)
-      const notPlus = word ^ PLUSES
-      const pluses = (~(((notPlus & LOW_BITS) + LOW_BITS) | notPlus) >>> 7) & ONES
-      view.setInt32((OUTPUT + written) | 0, word ^ Math.imul(pluses, plusToSpace), true)
-      // The lowest bit set is in the first byte that is `=`, not ASCII, or at most `&`, as `%` is.
-      const stops = (((word ^ EQUAL_SIGNS) - ONES) | word | (word - PAST_AMPERSANDS)) & HIGH_BITS
-      if (stops === 0) {
+      let stops: number
+      for (;;) {
+        const word = view.getInt32(read, true)
+        const notPlus = word ^ PLUSES
+        const pluses = (~(((notPlus & LOW_BITS) + LOW_BITS) | notPlus) >>> 7) & ONES
+        view.setInt32((OUTPUT + written) | 0, word ^ Math.imul(pluses, plusToSpace), true)
+        // The lowest bit set is in the first byte that is `=`, not ASCII, or at most `&`, as `%` is.
+        stops = (((word ^ EQUAL_SIGNS) - ONES) | word | (word - PAST_AMPERSANDS)) & HIGH_BITS
+        if (stops !== 0) break
         read = (read + 4) | 0
         written = (written + 4) | 0
-        continue
       }
       const passed = (31 - Math.clz32(stops & -stops)) >> 3
       read = (read + passed) | 0
       written = (written + passed) | 0
 
-      const byte = view.getUint8(read)
-      if (byte === PERCENT) {
-        let decoded: number
-        do {
-          decoded = (HEX[view.getUint8((read + 1) | 0)] << 4) | HEX[view.getUint8((read + 2) | 0)]
-          if (decoded < 0) break
-          view.setUint8((OUTPUT + written) | 0, decoded)
-          skew = (skew + SKEW[decoded]) | 0
+      let next = view.getInt32(read, true)
+      const byte = next & 0xff
+      if (byte === Byte.Percent) {
+        let entry = ESCAPES[(next >> 8) & 0xffff]
+        while (entry !== 0) {
+          view.setUint8((OUTPUT + written) | 0, entry)
+          skew = (skew + (entry >> 9)) | 0
           read = (read + 3) | 0
           written = (written + 1) | 0
-        } while (view.getUint8(read) === PERCENT)
-        if (decoded >= 0) continue
+          if (next >> 24 !== Byte.Percent) break
+          next = view.getInt32(read, true)
+          entry = ESCAPES[(next >> 8) & 0xffff]
+        }
+        if (entry !== 0) continue
         if (strictEscapes) {
           this.badEscape = true
           last = read
-          view.setUint8(last, AMPERSAND)
+          view.setUint8(last, Byte.Ampersand)
           continue
         }
-        view.setUint8((OUTPUT + written) | 0, PERCENT)
-      } else if (byte === AMPERSAND || byte === EQUALS) {
+        view.setUint8((OUTPUT + written) | 0, Byte.Percent)
+      } else if (byte === Byte.Ampersand || byte === Byte.Equals) {
         if (keyEnd === NOT_YET) {
           keyEnd = written
           keyEndInText = (written + skew) | 0
           keyEndInInput = (read - INPUT) | 0
         }
-        if (byte === AMPERSAND && (position !== Position.InLoneValue || read === last)) {
-          marks[row + KEY_END] = keyEnd
-          marks[row + END] = written
-          marks[row + KEY_END + IN_TEXT] = keyEndInText
-          marks[row + END + IN_TEXT] = written + skew
-          marks[row + KEY_END + IN_INPUT] = keyEndInInput
-          marks[row + END + IN_INPUT] = read - INPUT
+        if (byte === Byte.Ampersand && (position !== Position.InLoneValue || read === last)) {
+          marks[row + Mark.KeyEnd] = keyEnd
+          marks[row + Mark.End] = written
+          marks[row + Mark.TextKeyEnd] = keyEndInText
+          marks[row + Mark.TextEnd] = written + skew
+          marks[row + Mark.InputKeyEnd] = keyEndInInput
+          marks[row + Mark.InputEnd] = read - INPUT
           if (read === last) break
-          row = (row + ROW) | 0
+          row = (row + Mark.Row) | 0
           keyEnd = NOT_YET
         }
       } else {

@@ -1,0 +1,138 @@
+import { Buffer } from 'node:buffer'
+import type { Readable } from 'node:stream'
+import { errorCodes, type FastifyInstance, type FastifyPluginAsync, type FastifyRequest } from 'fastify'
+import { COUNT, checkOptions } from '../check-options.js'
+import { FormError } from '../errors.js'
+import type { HeadersLike } from '../request/message.js'
+import { FORM_TYPE } from '../request/rules.js'
+import { collect } from '../streams/collect.js'
+import { readFields } from '../streams/fields.js'
+import { openNodeStream } from '../streams/node-value.js'
+import type { ParserOptions } from '../streams/options.js'
+import { limitedTo, readBytes } from './read-bytes.js'
+
+/** The options of @fastify/formbody. */
+export interface FormtapOptions {
+  /** The largest body in bytes, unless the route has its own limit. Default: the server's `bodyLimit`. */
+  bodyLimit?: number | undefined
+  /** Turns the body's text into `request.body`. Default: a record of `string | string[]`. */
+  parser?: ((text: string) => unknown) | undefined
+}
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    /** Makes `request.body` an async iterable of fields, read with these options. */
+    formStream?: ParserOptions | ((request: FastifyRequest) => ParserOptions)
+  }
+}
+
+/** The request, or what a `preParsing` hook has made of it. */
+type Payload = Readable & { receivedEncodedLength?: number }
+
+/** Marks a route that has a limit of its own. Afterwards Fastify shows it no differently from the server's. */
+const OWN_LIMIT = Symbol('formtap.ownLimit')
+
+/** Errors after which the rest of the body is being discarded. */
+const discarding = new WeakSet<object>()
+
+async function register(fastify: FastifyInstance, { bodyLimit, parser }: FormtapOptions): Promise<void> {
+  if (parser !== undefined && typeof parser !== 'function') throw new TypeError('parser must be a function')
+  checkOptions({ bodyLimit }, { bodyLimit: COUNT })
+  const serverLimit = fastify.initialConfig.bodyLimit as number
+
+  fastify.addHook('onRoute', (route) => {
+    if (route.bodyLimit !== undefined) route.config = Object.assign({ [OWN_LIMIT]: true }, route.config)
+  })
+  fastify.addHook('onError', (_request, reply, error, done) => {
+    if (error instanceof FormError) Object.assign(error, { statusCode: error.status })
+    // Closing the connection under a client that is still sending would cost it the answer.
+    if (discarding.has(error)) reply.removeHeader('connection')
+    done()
+  })
+  fastify.addContentTypeParser(
+    FORM_TYPE,
+    async (request: FastifyRequest, payload: Payload): Promise<unknown> => {
+      const { bodyLimit: routeLimit, config } = request.routeOptions
+      // onRoute misses routes that were added before the plugin had loaded.
+      const limit = routeLimit !== serverLimit || OWN_LIMIT in config ? routeLimit : bodyLimit || serverLimit
+      const chosen = typeof config.formStream === 'function' ? config.formStream(request) : config.formStream
+      try {
+        return await (chosen
+          ? streamBody(request, payload, limit, chosen)
+          : wholeBody(request, payload, limit, parser))
+      } catch (thrown) {
+        const error = toFastifyError(thrown)
+        if (thrown instanceof FormError && payload === request.raw) discarding.add(error as object)
+        throw error
+      }
+    },
+  )
+}
+
+async function streamBody(
+  request: FastifyRequest,
+  payload: Payload,
+  limit: number,
+  options: ParserOptions,
+): Promise<unknown> {
+  const bodyBytes = options.limits?.bodyBytes ?? limit
+  const headers = headersFor(request, payload, bodyBytes)
+  const body = readFields(
+    payload,
+    { headers, ...options, limits: { ...options.limits, bodyBytes } },
+    openNodeStream,
+  )
+  // Its first step is the refusal, which is better made before the handler runs.
+  if ('content-length' in headers) await body.next()
+  return body
+}
+
+async function wholeBody(
+  request: FastifyRequest,
+  payload: Payload,
+  limit: number,
+  parser: FormtapOptions['parser'],
+): Promise<unknown> {
+  const headers = headersFor(request, payload, limit)
+  const reading = parser
+    ? readBytes(payload, headers, limit)
+    : collect(payload, { headers, limits: limitedTo(limit) })
+  let received = 0
+  payload.on('data', (chunk: Buffer | string) => {
+    received += Buffer.byteLength(chunk)
+  })
+  const body = await reading
+  const sent = payload.receivedEncodedLength || received
+  if (sent > limit) throw new errorCodes.FST_ERR_CTP_BODY_TOO_LARGE()
+  if (sent !== Number(request.headers['content-length'] ?? sent))
+    throw new errorCodes.FST_ERR_CTP_INVALID_CONTENT_LENGTH()
+  return Buffer.isBuffer(body) ? parser?.(body.toString()) : body.toObject()
+}
+
+/** A hook's stream is already decompressed and has a length of its own, so the length serves only to refuse. */
+function headersFor({ headers, raw }: FastifyRequest, payload: Payload, limit: number): HeadersLike {
+  const type = headers['content-type']
+  if (Number(headers['content-length']) > limit)
+    return { 'content-type': type, 'content-length': headers['content-length'] }
+  return {
+    'content-type': type,
+    'content-encoding': payload === raw ? headers['content-encoding'] : undefined,
+  }
+}
+
+function toFastifyError(error: unknown): unknown {
+  if (!(error instanceof FormError)) return error
+  if (error.code === 'ERR_FORM_BODY_TOO_LARGE') return new errorCodes.FST_ERR_CTP_BODY_TOO_LARGE()
+  // A hook's stream may fail with an answer of its own.
+  const cause =
+    error.code === 'ERR_FORM_ABORTED' ? (error.cause as { statusCode?: number } | undefined) : undefined
+  return cause?.statusCode ? cause : error
+}
+
+/** Parses form bodies into `request.body`, in place of @fastify/formbody, or streams them to routes that ask. */
+const formtap: FastifyPluginAsync<FormtapOptions> = Object.assign(register, {
+  [Symbol.for('skip-override')]: true,
+  [Symbol.for('plugin-meta')]: { name: 'formtap', fastify: '5.x' },
+})
+
+export default formtap

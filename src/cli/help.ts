@@ -1,0 +1,42 @@
+export const HELP = `Reads and writes application/x-www-form-urlencoded of any size.
+
+Usage
+  formtap decode [file]                     print the fields
+  formtap get KEY [file]                    write one value's bytes
+  formtap encode [key=value | key@file]...  write a body
+  formtap escape [text]                     escape one key or value
+  formtap unescape [text]                   unescape one key or value
+  formtap url URL                           show an address and its parameters
+
+  Without a file or a text, standard input is read. Into a pipe, decode prints
+  JSON lines, which encode reads when it has no arguments.
+
+Examples
+  echo 'q=green+tea&page=2' | formtap decode
+  formtap decode --nest order.form
+  formtap get photo upload.form --base64 -o photo.jpg
+  formtap encode title='A day out' photo@photo.jpg --base64 -o upload.form
+  formtap decode body.form | grep -v '"key":"card"' | formtap encode
+  formtap unescape --charset windows-1252 citt%E0
+
+Flags
+  -o, --output FILE     write to FILE, whole or not at all
+  --json                decode, url: print one JSON object
+  --nest                decode: print one object, nested by bracket keys
+  --indices MODE        with --nest: auto (default), compact or keys
+  --depth N             with --nest: the most levels in a key (default 32)
+  --only KEY            decode: print only this key; may be repeated
+  --base64              get: decode the value; encode: encode the files
+  --charset LABEL       the charset of the input (default utf-8)
+  --charset-field KEY   with --json or --nest: the field that names the charset
+  --no-strict-text      read bytes that are not text as U+FFFD
+  --strict-escapes      refuse a % without two hex digits
+  --no-space-as-plus    read + as itself, and write a space as %20
+  --escape STYLE        rfc3986 (default), or whatwg as URLSearchParams writes
+  --key-bytes N, --value-bytes N, --fields N, --body-bytes N
+                        refuse input over a limit (default: none)
+  -h, --help            show this
+  -v, --version         show the version
+
+Exit status: 0, 1 for bad input or a missing key, 2 for bad usage.
+`

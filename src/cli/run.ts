@@ -1,0 +1,74 @@
+import { readFileSync } from 'node:fs'
+import { quote } from '../errors.js'
+import type { Command } from './command.js'
+import { escapeText, unescapeText } from './commands/component.js'
+import { decode } from './commands/decode.js'
+import { encode } from './commands/encode.js'
+import { get } from './commands/get.js'
+import { url } from './commands/url.js'
+import { describe, UsageError } from './failure.js'
+import { type Flag, type Flags, readArguments } from './flags.js'
+import { HELP } from './help.js'
+import { Input } from './input.js'
+import { type Output, print, save } from './output.js'
+import { Progress } from './progress.js'
+import { Screen, type Stdio } from './terminal.js'
+
+const COMMANDS = new Map(
+  Object.entries({ decode, get, encode, escape: escapeText, unescape: unescapeText, url }),
+)
+
+/** Runs the command line, and gives its exit status. */
+export async function run(argv: string[], stdio: Stdio): Promise<number> {
+  const progress = new Progress(stdio.stderr)
+  const input = new Input(stdio, progress)
+  try {
+    const {
+      values: flags,
+      positionals: [name, ...args],
+    } = readArguments(argv)
+    if (flags.help || flags.version) {
+      await print([flags.help ? HELP : `${version()}\n`], stdio.stdout)
+      return 0
+    }
+    const screen = new Screen(stdio, flags.output !== undefined)
+    const output = choose(name, args, flags).run({ args, flags, input, screen })
+    if (flags.output !== undefined) await save(output, flags.output)
+    else await print(screen.isTerminal ? replacing(progress, output) : output, stdio.stdout)
+    return 0
+  } catch (error) {
+    progress.stop()
+    // Whoever closed the pipe has all that they want.
+    if ((error as NodeJS.ErrnoException).code === 'EPIPE') return 0
+    stdio.stderr.write(`formtap: ${describe(error, input.skipped)}\n`)
+    return error instanceof UsageError ? 2 : 1
+  } finally {
+    progress.stop()
+  }
+}
+
+function choose(name: string | undefined, args: string[], flags: Flags): Command {
+  const command = COMMANDS.get(name ?? '')
+  if (!command) {
+    const fault = name === undefined ? 'A command is needed' : `There is no command ${quote(name)}`
+    throw new UsageError(`${fault}: use ${[...COMMANDS.keys()].join(', ')}`)
+  }
+  const [least, most] = command.arity
+  if (args.length < least || args.length > most)
+    throw new UsageError(`Usage: formtap ${name} ${command.usage}`)
+  const stray = Object.keys(flags).find((flag) => flag !== 'output' && !command.flags.includes(flag as Flag))
+  if (stray) throw new UsageError(`${name} does not take --${stray}`)
+  return command
+}
+
+/** Output on the terminal takes the place of the progress bar. */
+async function* replacing(progress: Progress, output: Output): Output {
+  for await (const chunk of output) {
+    progress.stop()
+    yield chunk
+  }
+}
+
+function version(): string {
+  return JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')).version
+}

@@ -1,0 +1,42 @@
+import { escapeCharacter } from '../errors.js'
+
+/** What a command has of its process. */
+export type Stdio = Pick<NodeJS.Process, 'stdin' | 'stdout' | 'stderr' | 'env'>
+
+/** Controls, and the marks that reorder text. Joiners stay, since Persian and emoji need them. */
+const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}\uFEFF]/gu
+const NAMED: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' }
+
+/** Text that can neither command a terminal nor leave its line. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, (character) => NAMED[character] ?? escapeCharacter(character))
+}
+
+/** The same, but with its line breaks and tabs. */
+export function printableLines(text: string): string {
+  return text.replace(/\r?\n|\t|([^\r\n\t]+|\r)/g, (whole, inLine) => (inLine ? printable(inLine) : whole))
+}
+
+/** JSON that is safe to show. It escapes the other controls by itself. */
+export function toJson(value: unknown): string {
+  return JSON.stringify(value).replace(UNPRINTABLE, escapeCharacter)
+}
+
+/** Where a command's output goes, for those that lay it out. */
+export class Screen {
+  readonly isTerminal: boolean
+  readonly #colours: boolean
+
+  constructor({ stdout, env }: Stdio, toFile: boolean) {
+    this.isTerminal = !toFile && stdout.isTTY === true
+    this.#colours = this.isTerminal && !env.NO_COLOR && env.TERM !== 'dumb'
+  }
+
+  label(text: string): string {
+    return this.#colours ? `\x1b[36m${text}\x1b[39m` : text
+  }
+
+  field(key: string, value: string): string {
+    return `${this.label(printable(key))} = ${printable(value)}\n`
+  }
+}
