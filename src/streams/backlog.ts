@@ -10,8 +10,8 @@ import { type OpenStream, Value } from './value.js'
  */
 export class Backlog<Stream> implements Outlet, Handlers {
   readonly handlers: Handlers = this
-  /** How the body ended, once it has. */
-  outcome: { failed: boolean; error?: unknown; inValue?: boolean } | undefined
+  /** How the body ended, once it has. It is `abrupt` if it was stopped, or failed inside a streamed value. */
+  outcome: { failed: boolean; error?: unknown; abrupt?: boolean } | undefined
   readonly #openStream: OpenStream<Stream>
   readonly #serve: () => void
   #items: (Field | Value<Stream>)[] = []
@@ -65,7 +65,7 @@ export class Backlog<Stream> implements Outlet, Handlers {
   }
 
   fail(error: unknown, urgent: boolean): void {
-    this.outcome = { failed: true, error, inValue: this.#writing !== undefined }
+    this.outcome = { failed: true, error, abrupt: urgent || this.#writing !== undefined }
     this.#writing?.fail(error)
     if (urgent) {
       this.#reading?.fail(error)

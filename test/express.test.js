@@ -1,0 +1,216 @@
+import { AsyncLocalStorage } from 'node:async_hooks'
+import { once } from 'node:events'
+import zlib from 'node:zlib'
+import bodyParser from 'body-parser'
+import express5 from 'express'
+import express4 from 'express4'
+import fc from 'fast-check'
+import { urlencoded } from 'formtap/express'
+import { describe, expect, test } from 'vitest'
+import { deferred, post, serve, startPost } from './support/servers.js'
+import { FORM } from './support/tools.js'
+
+const charset = (label) => ({ headers: { 'content-type': `${FORM['content-type']}; charset=${label}` } })
+const encoded = (coding) => ({ headers: { 'content-encoding': coding } })
+const refuse = (thrown) => () => {
+  throw thrown()
+}
+
+describe.each([
+  ['Express 4', express4],
+  ['Express 5', express5],
+])('%s', (_name, express) => {
+  function start(...middleware) {
+    const app = express()
+    app.use(middleware, (req, res) =>
+      res.json({ body: req.body, plain: req.body && Object.getPrototypeOf(req.body) === Object.prototype }),
+    )
+    app.use(({ status, statusCode, type, expose, limit }, _req, res, _next) =>
+      res.status(status).json({ statusCode, type, expose, limit }),
+    )
+    return serve(app)
+  }
+
+  /** A function that sends a request to body-parser and to formtap, and gives both answers. */
+  async function both(options, ...before) {
+    const ports = [
+      await start(...before, bodyParser.urlencoded(options)),
+      await start(...before, urlencoded(options)),
+    ]
+    return (...request) =>
+      Promise.all(ports.map(async (port) => ({ ...(await post(port, ...request)), reused: undefined })))
+  }
+
+  const nested = { extended: true }
+  test.each([
+    [undefined, 'a=1&b=x+y&a=2&c[d]=3&flag&=v&__proto__=p&toString=s&[w]=4&[]=5&[__proto__]=6', {}, 200],
+    [undefined, '\uFEFFa=1&%EF%BB%BFb=2', {}, 200],
+    [undefined, '', {}, 200],
+    [undefined, undefined, { method: 'GET' }, 200],
+    [undefined, '{}', { headers: { 'content-type': 'application/json' } }, 200],
+    [undefined, `${'k'.repeat(20_000)}=1`, {}, 200],
+    [nested, 'u[name]=a&u[tags][]=x&u[tags][]=y&r[1][n]=2&r[0][n]=1&gap[5]=b&gap[2]=a&far[100]=z', {}, 200],
+    [nested, 'a[__proto__][x]=1&__proto__[y]=2&b[constructor][prototype][z]=3&c[hasOwnProperty]=4', {}, 200],
+    [nested, 'a[b=1&c[d]e=2&f[g[h]]=3&[i][j]=4&k[][l]=5&k[][m]=6&n[][]=7', {}, 200],
+    [nested, 'a=1&a[b]=2&c[d]=3&c=4&e[0]=5&e[0][f]=6&g=7&g[]=8&h[200]=9&h=0&i=1&i[200]=2', {}, 200],
+    [nested, `a${'[b]'.repeat(32)}=1`, {}, 200],
+    [nested, `a${'[b]'.repeat(33)}=1`, {}, 400],
+    [{ ...nested, depth: 1 }, 'a[b][c]=1', {}, 400],
+    [{ ...nested, depth: 0 }, 'a[b][c]=1', {}, 200],
+    [nested, Array.from({ length: 500 }, (_, n) => `a[${n}]=${n}`).join('&'), {}, 200],
+    [{}, Array(1000).fill('a').join('&'), {}, 200],
+    [{}, Array(1001).fill('a').join('&'), {}, 413],
+    [{ parameterLimit: 2 }, 'a&&', {}, 413],
+    [{ parameterLimit: Infinity }, Array(5000).fill('a').join('&'), {}, 200],
+    [{}, 'a'.repeat(102_400), {}, 200],
+    [{}, 'a'.repeat(102_401), {}, 413],
+    [{ limit: '1kb' }, ['a'.repeat(1025)], {}, 413],
+    [{ limit: 1024 }, zlib.gzipSync('a'.repeat(2048)), encoded('gzip'), 413],
+    [{}, zlib.brotliCompressSync('a=1'), encoded('br'), 200],
+    [{}, zlib.gzipSync('a=1').subarray(0, -2), encoded('gzip'), 400],
+    [{}, 'a=1', encoded('compress'), 415],
+    [{ inflate: false }, zlib.gzipSync('a=1'), encoded('gzip'), 415],
+    [{}, 'a=%E9', charset('ISO-8859-1'), 200],
+    [{}, 'a=1', charset('klingon'), 415],
+    [{ defaultCharset: 'iso-8859-1' }, 'a=%E9', {}, 200],
+    [{ charsetSentinel: true }, 'a=%E9&utf8=%26%2310003%3B', {}, 200],
+    [{ charsetSentinel: true }, 'utf8=%E2%9C%93&a=%C3%A9&utf8=x', charset('iso-8859-1'), 200],
+    [{ charsetSentinel: true }, 'utf8=x&utf8=y&utf8=z', {}, 200],
+    [
+      { interpretNumericEntities: true },
+      'a=%26%239786%3B&b=%26%23127861%3B&b=%26%2355296%3B%26%239999999%3B',
+      charset('iso-8859-1'),
+      200,
+    ],
+    [{ interpretNumericEntities: true }, 'a=%26%239786%3B', {}, 200],
+    [{ type: ['text/*', 'urlencoded'] }, 'a=1', { headers: { 'content-type': 'text/plain' } }, 200],
+    [{ type: 'text/plain' }, 'a=1', {}, 200],
+    [{ type: () => true }, 'a=1', { headers: { 'content-type': undefined } }, 200],
+    [{ verify: refuse(() => new Error('no')) }, 'a=1', {}, 403],
+    [{ verify: refuse(() => 'no') }, 'a=1', {}, 403],
+    [{ verify: refuse(() => Object.assign(new Error('no'), { status: 401, type: 'own' })) }, 'a=1', {}, 401],
+  ])('answers as body-parser does, case %#', async (options, body, request, status) => {
+    const [theirs, ours] = await (await both(options))(body, request)
+    expect(ours).toEqual(theirs)
+    expect(ours.status).toBe(status)
+  })
+
+  test('builds random nested forms as body-parser does', async () => {
+    const send = await both(nested)
+    const segment = fc.constantFrom('[a]', '[b]', '[0]', '[1]', '[2]', '[7]', '[]', '[01]', '[toString]')
+    const key = fc
+      .tuple(fc.constantFrom('x', 'y'), fc.array(segment, { maxLength: 3 }))
+      .map((parts) => parts.flat().join(''))
+    const agrees = fc.asyncProperty(
+      fc.array(fc.tuple(key, fc.string({ unit: 'grapheme' }))),
+      async (pairs) => {
+        const [theirs, ours] = await send(String(new URLSearchParams(pairs)))
+        expect(ours).toEqual(theirs)
+      },
+    )
+    await fc.assert(agrees, { seed: 7, numRuns: 400 })
+  })
+
+  test('skips a finished request, and refuses one with an encoding set', async () => {
+    const drain = (req, _res, next) => req.on('end', next).resume()
+    const setEncoding = (req, _res, next) => next(void req.setEncoding('utf8'))
+    for (const [before, status] of [
+      [drain, 200],
+      [urlencoded(), 200],
+      [setEncoding, 500],
+    ]) {
+      const [theirs, ours] = await (await both({}, before))('a=1')
+      expect([ours, ours.status]).toEqual([theirs, status])
+    }
+  })
+
+  test('shows verify the same bytes and charset', async () => {
+    const calls = []
+    const send = await both({ verify: (_req, _res, ...rest) => calls.push(rest) })
+    await send(zlib.gzipSync('t=a+b&u=%7e'), encoded('gzip'))
+    expect(calls).toEqual(Array(2).fill([Buffer.from('t=a+b&u=%7e'), 'utf-8']))
+  })
+
+  test('keeps the AsyncLocalStorage context', async () => {
+    const storage = new AsyncLocalStorage()
+    const port = await start(
+      (_req, _res, next) => storage.run('mine', next),
+      urlencoded(),
+      (_req, res) => res.json(storage.getStore()),
+    )
+    expect((await post(port, ['a=', 'x'.repeat(90_000)])).body).toBe('mine')
+  })
+
+  test('reports a client that leaves, and a body that is half read', async () => {
+    const [arrived, failed, halfRead] = [deferred(), deferred(), deferred()]
+    const report = (to) => (error, _req, _res, _next) => to.resolve(error)
+    const socket = startPost(
+      await start((_req, _res, next) => arrived.resolve(next()), urlencoded(), report(failed)),
+      10,
+    )
+    await arrived
+    socket.destroy()
+    expect(await failed).toMatchObject({
+      status: 400,
+      type: 'request.aborted',
+      code: 'ECONNABORTED',
+      expected: 10,
+    })
+    const peek = (req, _res, next) => once(req, 'data').then(() => next())
+    startPost(await start(peek, urlencoded(), report(halfRead)), 10).write('a=')
+    expect(await halfRead).toMatchObject({ status: 500, type: 'stream.not.readable', expose: false })
+  })
+
+  const read = (body) => ({ status: 200, body: { body } })
+  test.each([
+    ['a stray %', {}, 'a=caf%C3%A9+5%', {}, read({ a: 'caf%C3%A9 5%' }), read({ a: 'café 5%' })],
+    ['any charset', {}, 'a=%B2%E8', charset('gbk'), { status: 415 }, read({ a: '茶' })],
+    [
+      'ISO-8859-1 as browsers mean it',
+      {},
+      'a=%80',
+      charset('iso-8859-1'),
+      read({ a: '\x80' }),
+      read({ a: '€' }),
+    ],
+    [
+      'bytes that are not text',
+      {},
+      'a=%E9',
+      {},
+      read({ a: '%E9' }),
+      { status: 400, body: { type: 'entity.parse.failed' } },
+    ],
+    ['strictText', { strictText: false }, 'a=%E9', {}, read({ a: '%E9' }), read({ a: '\uFFFD' })],
+    ['charsetField', { charsetField: 'c' }, 'a=%E9&c=latin1', {}, read({ a: '%E9' }), read({ a: 'é' })],
+    ['an unknown charset in the field', { charsetField: 'c' }, 'c=x', {}, read({ c: 'x' }), { status: 415 }],
+    ['the first = ends the key', {}, 'a[>=]=1', {}, read({ 'a[>=]': '1' }), read({ 'a[>': ']=1' })],
+    [
+      'bytes after compressed data',
+      {},
+      [zlib.deflateSync('a=1'), '&b=2'],
+      encoded('deflate'),
+      read({ a: '1' }),
+      { status: 400 },
+    ],
+  ])('differs on purpose: %s', async (_what, options, body, request, theirs, ours) => {
+    expect(await (await both(options))(body, request)).toMatchObject([theirs, ours])
+  })
+})
+
+test.each([
+  { limit: 'lots' },
+  { verify: 'yes' },
+  { defaultCharset: 'utf-16' },
+  { parameterLimit: 0 },
+  { parameterLimit: 'many' },
+  { extended: true, depth: -1 },
+])('%j is refused as body-parser refuses it', (options) => {
+  expect.assertions(2)
+  try {
+    bodyParser.urlencoded(options)
+  } catch (error) {
+    expect(() => urlencoded(options)).toThrow(TypeError)
+    expect(() => urlencoded(options)).toThrow(error.message)
+  }
+})

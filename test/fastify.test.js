@@ -1,0 +1,162 @@
+import http from 'node:http'
+import { Readable } from 'node:stream'
+import zlib from 'node:zlib'
+import formbody from '@fastify/formbody'
+import fc from 'fast-check'
+import Fastify from 'fastify'
+import formtap from 'formtap/fastify'
+import qs from 'qs'
+import { expect, onTestFinished, test } from 'vitest'
+import { post } from './support/servers.js'
+import { FORM, gather } from './support/tools.js'
+
+const echo = async (request) => ({ body: request.body })
+const gzipped = { headers: { 'content-encoding': 'gzip' } }
+
+async function start(plugin, { server, options, route = {}, handler = echo, awaited = true } = {}) {
+  const app = Fastify({ forceCloseConnections: true, ...server })
+  const registered = app.register(plugin, options)
+  if (awaited) await registered
+  app.post('/', route, handler)
+  await app.listen({ host: '127.0.0.1', port: 0 })
+  onTestFinished(() => app.close())
+  return app.server.address().port
+}
+
+async function both(setup) {
+  const ports = [await start(formbody, setup), await start(formtap, setup)]
+  return (...request) =>
+    Promise.all(ports.map(async (port) => ({ ...(await post(port, ...request)), reused: undefined })))
+}
+
+const replacing = (make) => ({
+  route: { bodyLimit: 100, preParsing: async (_request, _reply, payload) => make(payload) },
+})
+const failing = () =>
+  new Readable({
+    read() {
+      this.destroy(Object.assign(new Error('teapot'), { statusCode: 418 }))
+    },
+  })
+const inflating = (payload) =>
+  Object.assign(payload.pipe(zlib.createGunzip()), {
+    receivedEncodedLength: Number(payload.headers['content-length']),
+  })
+
+test.each([
+  [{}, 'a=1&b=x+%C3%A9&a=2&c[d]=3&flag&=v&__proto__=p&?q', {}, 200],
+  [{}, '', {}, 200],
+  [{}, `${'k'.repeat(20_000)}&${'a&'.repeat(200_000)}`, {}, 200],
+  [{}, 'a', { headers: { 'content-type': 'text/html' } }, 415],
+  [{ options: { parser: (text) => qs.parse(text) } }, 'a[b]=%FF', {}, 200],
+  [{ options: { parser: JSON.parse } }, 'a', {}, 500],
+  [{ options: { parser: String, bodyLimit: 2 } }, ['abc'], {}, 413],
+  [replacing(inflating), zlib.gzipSync('a=1'), gzipped, 200],
+  [replacing(inflating), zlib.gzipSync('a'.repeat(101)), gzipped, 413],
+  [replacing(() => Readable.from(['a=12'])), 'a=1', {}, 400],
+  [replacing(() => Object.assign(Readable.from(['a']), { receivedEncodedLength: 101 })), ['a'], {}, 413],
+  [replacing(failing), 'a=1', {}, 418],
+])('answers as @fastify/formbody does, case %#', async (setup, body, request, status) => {
+  const [theirs, ours] = await (await both(setup))(body, request)
+  expect([ours, ours.status]).toEqual([theirs, status])
+})
+
+test.each([
+  [10, { server: { bodyLimit: 10 } }],
+  [20, { server: { bodyLimit: 10 }, options: { bodyLimit: 20 } }],
+  [30, { server: { bodyLimit: 10 }, options: { bodyLimit: 20 }, route: { bodyLimit: 30 } }],
+  [10, { server: { bodyLimit: 10 }, options: { bodyLimit: 20 }, route: { bodyLimit: 10 } }],
+  [5, { options: { bodyLimit: 20 }, route: { bodyLimit: 5 }, awaited: false }],
+])('the limit is %i with %j', async (limit, setup) => {
+  const send = await both(setup)
+  for (const [size, status] of [
+    [limit, 200],
+    [limit + 1, 413],
+  ]) {
+    for (const body of ['a'.repeat(size), ['a'.repeat(size)]]) {
+      const [theirs, ours] = await send(body)
+      expect([ours, ours.status]).toEqual([theirs, status])
+    }
+  }
+})
+
+test('reads random forms as @fastify/formbody does', async () => {
+  const send = await both()
+  const text = fc.oneof(fc.constantFrom('a', 'a[0]', 'a[b]', ''), fc.string({ unit: 'grapheme' }))
+  const agrees = fc.asyncProperty(fc.array(fc.tuple(text, text)), async (pairs) => {
+    const [theirs, ours] = await send(String(new URLSearchParams(pairs)))
+    expect(ours).toEqual(theirs)
+  })
+  await fc.assert(agrees, { seed: 7, numRuns: 200 })
+})
+
+const read = (body) => ({ status: 200, body: { body } })
+test.each([
+  ['a stray %', 'a=caf%C3%A9+5%', {}, read({ a: 'caf%C3%A9 5%' }), read({ a: 'café 5%' })],
+  [
+    'charsets',
+    'a=%E9',
+    { headers: { 'content-type': `${FORM['content-type']};charset=latin1` } },
+    read({ a: '%E9' }),
+    read({ a: 'é' }),
+  ],
+  [
+    'bytes that are not text',
+    'a=%E9',
+    {},
+    read({ a: '%E9' }),
+    { status: 400, body: { code: 'ERR_FORM_INVALID_TEXT' } },
+  ],
+  [
+    'compression',
+    zlib.gzipSync('a=1'),
+    gzipped,
+    { body: { body: expect.not.objectContaining({ a: '1' }) } },
+    read({ a: '1' }),
+  ],
+])('differs on purpose: %s', async (_what, body, request, theirs, ours) => {
+  expect(await (await both())(body, request)).toMatchObject([theirs, ours])
+})
+
+test('a client that sends too much reads its 413, and keeps its connection', async () => {
+  const port = await start(formtap)
+  const agent = new http.Agent({ keepAlive: true, maxSockets: 1 })
+  expect((await post(port, Buffer.alloc(2e7, 'a'), { agent })).body.code).toBe('FST_ERR_CTP_BODY_TOO_LARGE')
+  expect(await post(port, 'a', { agent })).toMatchObject({ status: 200, reused: true })
+  agent.destroy()
+})
+
+test('a streaming route gets fields, within the limit that applies', async () => {
+  const handler = (request) => gather(request.body)
+  const formStream = (request) => ({ stream: ['f'], limits: { bodyBytes: Number(request.query.limit) } })
+  const chosen = await start(formtap, { handler, route: { bodyLimit: 5, config: { formStream } } })
+  expect((await post(chosen, 'a=1&f=%FF', { path: '/?limit=9' })).body.fields).toEqual([
+    ['a', '1'],
+    ['f', { hex: 'ff' }],
+  ])
+  expect((await post(chosen, 'a=1&f=%FF', { path: '/?limit=8' })).body.code).toBe(
+    'FST_ERR_CTP_BODY_TOO_LARGE',
+  )
+
+  const inherited = await start(formtap, {
+    options: { bodyLimit: 5 },
+    route: {
+      config: { formStream: {} },
+      errorHandler: (error, _request, reply) => reply.code(error.statusCode).send({}),
+    },
+    handler: (request) => Readable.from(request.body).toArray(),
+  })
+  expect((await post(inherited, ['a=123'])).body).toEqual([{ key: 'a', value: '123' }])
+  expect((await post(inherited, ['a=1234'])).status).toBe(413)
+})
+
+test('works with inject, and refuses bad options', async () => {
+  const app = Fastify().register(formtap).post('/', echo)
+  expect((await app.inject({ method: 'POST', url: '/', headers: FORM, payload: 'a=1' })).json()).toEqual({
+    body: { a: '1' },
+  })
+  await expect(Fastify().register(formtap, { parser: 'qs' }).ready()).rejects.toThrow(
+    'parser must be a function',
+  )
+  await expect(Fastify().register(formtap, { bodyLimit: '1mb' }).ready()).rejects.toThrow(/bodyLimit/)
+})

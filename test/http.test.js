@@ -1,0 +1,287 @@
+import { createHash, createHmac, randomBytes } from 'node:crypto'
+import { once } from 'node:events'
+import http from 'node:http'
+import http2 from 'node:http2'
+import { finished } from 'node:stream/promises'
+import zlib from 'node:zlib'
+import { createAdaptorServer } from '@hono/node-server'
+import { collect, decodeBase64, encodeBase64, encodeStream, FormParser, fields } from 'formtap'
+import { Hono } from 'hono'
+import Koa from 'koa'
+import { describe, expect, test } from 'vitest'
+import { deferred, listen, post, serve, startPost } from './support/servers.js'
+import { FORM, readAll, settle } from './support/tools.js'
+
+const typed = (parameters) => ({
+  headers: { 'content-type': `Application/X-WWW-Form-URLEncoded${parameters}` },
+})
+const encoded = (coding) => ({ headers: { 'content-encoding': coding } })
+const refusal = (status, code) => ({ status, body: { code: `ERR_FORM_${code}` } })
+
+const READERS = {
+  async collect(req, options, seen) {
+    seen.push(...(await collect(req, options)))
+  },
+  async fields(req, options, seen) {
+    for await (const { key, value } of fields(req, options)) seen.push([key, value])
+  },
+  FormParser: (req, options, seen) =>
+    finished(
+      req
+        .pipe(new FormParser({ headers: req.headers, ...options }))
+        .on('field', (...field) => seen.push(field)),
+    ),
+}
+
+function answering(read, options, report) {
+  return async (req, res) => {
+    const seen = []
+    const error = await read(req, options, seen).then(
+      () => undefined,
+      (caught) => caught,
+    )
+    report?.({ seen, error })
+    res.statusCode = error?.status ?? 200
+    res.end(JSON.stringify(error ? { code: error.code, message: error.message } : Object.fromEntries(seen)))
+  }
+}
+
+describe.each(Object.entries(READERS))('%s', (_name, read) => {
+  test('reads the charset from the header', async () => {
+    const port = await serve(answering(read))
+    expect((await post(port, 'n=Zo%C3%AB', typed('; Charset="UTF8"'))).body).toEqual({ n: 'Zoë' })
+    expect((await post(port, 'n=%B2%E8', typed(';v=1; charset=GBK'))).body).toEqual({ n: '茶' })
+    expect(await post(port, 'n=1', typed('; charset=utf-16'))).toMatchObject(
+      refusal(415, 'UNSUPPORTED_CHARSET'),
+    )
+    const { status, body } = await post(port, 'n=Jos%E9')
+    expect([status, body.message]).toEqual([400, expect.stringMatching(/"n".*charset option/)])
+  })
+
+  test('takes a request without a body for an empty form, and refuses other types', async () => {
+    const port = await serve(answering(read))
+    const untyped = { 'content-type': undefined }
+    expect((await post(port, undefined, { method: 'GET', headers: untyped })).body).toEqual({})
+    expect((await post(port, '', { headers: { 'content-type': 'text/plain' } })).body).toEqual({})
+    expect(await post(port, 'a=1', { headers: untyped })).toMatchObject(refusal(415, 'UNSUPPORTED_TYPE'))
+    expect(await post(port, ['a=1'], { headers: untyped })).toMatchObject(refusal(415, 'UNSUPPORTED_TYPE'))
+  })
+
+  test('leaves a multipart body whole for another parser', async () => {
+    const port = await serve(async (req, res) => {
+      await read(req, {}, []).catch(() => {})
+      await settle()
+      res.end(JSON.stringify((await readAll(req)).length))
+    })
+    for (const size of [10, 1e6]) {
+      expect(
+        (await post(port, Buffer.alloc(size), { headers: { 'content-type': 'multipart/form-data' } })).body,
+      ).toBe(size)
+    }
+  })
+
+  test('undoes compression, and refuses what is cut, corrupt or unknown', async () => {
+    const port = await serve(answering(read))
+    const gzip = zlib.gzipSync('a=1&b=2')
+    const good = {
+      GZIP: gzip,
+      'x-gzip': gzip,
+      deflate: zlib.deflateSync('a=1&b=2'),
+      br: zlib.brotliCompressSync('a=1&b=2'),
+      identity: 'a=1&b=2',
+    }
+    for (const [coding, body] of Object.entries(good))
+      expect((await post(port, body, encoded(coding))).body).toEqual({ a: '1', b: '2' })
+    expect((await post(port, [zlib.gzipSync('a=1&b'), zlib.gzipSync('=2')], encoded('gzip'))).body).toEqual({
+      a: '1',
+      b: '2',
+    })
+    const flipped = Buffer.from(gzip).fill(0, gzip.length - 8, gzip.length - 4)
+    for (const bad of [gzip.subarray(0, -3), flipped, 'a=1&b=2', [gzip, 'c=3']]) {
+      expect(await post(port, bad, encoded('gzip'))).toMatchObject(refusal(400, 'INVALID_COMPRESSION'))
+    }
+    expect(await post(port, [good.deflate, 'c=3'], encoded('deflate'))).toMatchObject(
+      refusal(400, 'INVALID_COMPRESSION'),
+    )
+    expect(await post(port, gzip, encoded('gzip, br'))).toMatchObject(refusal(415, 'UNSUPPORTED_ENCODING'))
+    expect((await post(port, zlib.zstdCompressSync?.('a') ?? 'a', encoded('zstd'))).status).toBe(
+      zlib.zstdCompressSync ? 200 : 415,
+    )
+  })
+
+  test('limits a body before and after decompression', async () => {
+    const port = await serve(answering(read, { limits: { bodyBytes: 1024 } }))
+    expect(await post(port, zlib.gzipSync('a'.repeat(2048)), encoded('gzip'))).toMatchObject(
+      refusal(413, 'BODY_TOO_LARGE'),
+    )
+    expect(await post(port, Array(60).fill(zlib.gzipSync('')), encoded('gzip'))).toMatchObject(
+      refusal(413, 'BODY_TOO_LARGE'),
+    )
+    expect((await post(port, 'a'.repeat(1024))).status).toBe(200)
+    expect((await post(port, 'a'.repeat(1025))).status).toBe(413)
+  })
+
+  test('lets a client that sends too much read its answer, and use the connection again', async () => {
+    const port = await serve(answering(read, { limits: { bodyBytes: 1000 } }))
+    const agent = new http.Agent({ keepAlive: true, maxSockets: 1 })
+    const large = Buffer.alloc(8e6, 'a=1&')
+    for (const [body, headers, status] of [
+      [large, {}, 413],
+      [[large], {}, 413],
+      [large, { 'content-type': 'text/plain' }, 415],
+    ]) {
+      expect((await post(port, body, { agent, headers })).status).toBe(status)
+      expect(await post(port, 'a=1', { agent })).toEqual({ status: 200, body: { a: '1' }, reused: true })
+    }
+    agent.destroy()
+  })
+
+  test('can refuse before 100 Continue', async () => {
+    const handler = answering(read, { limits: { bodyBytes: 1000 } })
+    const server = http.createServer().on('checkContinue', (req, res) => {
+      handler(req, res)
+      setImmediate(() => res.headersSent || res.writeContinue())
+    })
+    const port = await listen(server)
+    const firstLine = async (length) =>
+      String(await once(startPost(port, length, 'expect: 100-continue\r\n'), 'data')).slice(0, 12)
+    expect([await firstLine(1001), await firstLine(1000)]).toEqual(['HTTP/1.1 413', 'HTTP/1.1 100'])
+  })
+
+  test('gives one error and no partial field when the client leaves', async () => {
+    const [arrived, outcome] = [deferred(), deferred()]
+    const port = await serve((req, res) =>
+      arrived.resolve(void answering(read, {}, outcome.resolve)(req, res)),
+    )
+    const socket = startPost(port, 100)
+    socket.write('b=half')
+    await arrived
+    socket.destroy()
+    expect(await outcome).toMatchObject({ seen: [], error: { code: 'ERR_FORM_ABORTED' } })
+  })
+
+  test('says at once that the body has been read', async () => {
+    const port = await serve(async (req, res) => answering(read)(req, res, await readAll(req)))
+    const answer = await post(port, 'a=1')
+    expect(answer).toMatchObject(refusal(500, 'BODY_CONSUMED'))
+    expect(answer.body.message).toContain('decode(req.rawBody)')
+  })
+
+  test('shows onBytes what the sender signed', async () => {
+    const hmac = createHmac('sha256', 'key')
+    const port = await serve(answering(read, { onBytes: (chunk) => hmac.update(chunk) }))
+    expect((await post(port, zlib.gzipSync('t=a+b&u=%7e'), encoded('gzip'))).body).toEqual({
+      t: 'a b',
+      u: '~',
+    })
+    expect(hmac.digest('hex')).toBe(createHmac('sha256', 'key').update('t=a+b&u=%7e').digest('hex'))
+  })
+
+  test('serves HTTP/2, where a reset stream must not pass for a whole one', async () => {
+    const outcomes = []
+    const third = deferred()
+    const report = (outcome) => outcomes.push(outcome) === 4 && third.resolve()
+    const port = await listen(http2.createServer(answering(read, { limits: { bodyBytes: 1000 } }, report)))
+    const session = http2.connect(`http://127.0.0.1:${port}`)
+    const start = () => session.request({ ':method': 'POST', ...FORM }).on('error', () => {})
+    expect(String(await readAll(start().end('a=1')))).toBe('{"a":"1"}')
+    expect(String(await readAll(session.request()))).toBe('{}')
+    expect(String(await readAll(start().end(Buffer.alloc(1e6, '&'))))).toContain('BODY_TOO_LARGE')
+    const cut = start()
+    await new Promise((resolve) => cut.write('b=half', resolve))
+    await new Promise((resolve) => session.ping(resolve))
+    cut.destroy(new Error('gone'))
+    await third
+    session.destroy()
+    expect(outcomes[3]).toMatchObject({ seen: [], error: { code: 'ERR_FORM_ABORTED' } })
+  })
+})
+
+test('charsetField beats the header, which beats the option', async () => {
+  const port = await serve(answering(READERS.collect, { charsetField: 'charset', charset: 'koi8-r' }))
+  expect((await post(port, 'n=Zo%EB&charset=windows-1252', typed('; charset=utf-8'))).body.n).toBe('Zoë')
+  expect((await post(port, 'n=%EB', typed('; charset=windows-1251'))).body.n).toBe('л')
+  expect((await post(port, 'n=%EB')).body.n).toBe('К')
+})
+
+test('a client that never stops sending reads its answer and is then cut off', async () => {
+  const socket = startPost(await serve(answering(READERS.collect)), 2 ** 40)
+  const answer = once(socket, 'data')
+  const closed = new Promise((resolve) => socket.on('close', resolve))
+  const block = Buffer.alloc(2 ** 20)
+  for (let sent = 0; sent < 200 && !socket.destroyed; sent++)
+    await new Promise((resolve) => socket.write(block, resolve))
+  await closed
+  expect(String(await answer)).toContain('413')
+  expect(socket.bytesWritten).toBeLessThan(100 * 2 ** 20)
+})
+
+test.each([true, false])('a handler can answer without reading on (having looked: %s)', async (looks) => {
+  const port = await serve(async (req, res) => {
+    const form = fields(req)
+    if (looks) for await (const _ of form) break
+    res.end('"early"')
+  })
+  const agent = new http.Agent({ keepAlive: true, maxSockets: 1 })
+  expect((await post(port, Buffer.alloc(8e6, 'a=1&'), { agent })).body).toBe('early')
+  expect((await post(port, 'a', { agent })).reused).toBe(true)
+  agent.destroy()
+})
+
+test('an open value fails when the client leaves', async () => {
+  const [opened, outcome] = [deferred(), deferred()]
+  const port = await serve((req) => {
+    const parser = req.pipe(new FormParser({ headers: req.headers, stream: true }))
+    parser.on('stream', (_key, value) => opened.resolve(value)).on('error', outcome.resolve)
+  })
+  const socket = startPost(port, 100)
+  socket.write('file=half')
+  const value = await opened
+  socket.destroy()
+  expect(await outcome).toMatchObject({ code: 'ERR_FORM_ABORTED' })
+  await expect(readAll(value)).rejects.toMatchObject({ code: 'ERR_FORM_ABORTED' })
+})
+
+test('a response that Node received is a source too', async () => {
+  const port = await serve((_req, res) => res.writeHead(200, FORM).end('token=a%2Bb'))
+  const [response] = await once(http.get({ host: '127.0.0.1', port }), 'response')
+  expect((await collect(response)).get('token')).toBe('a+b')
+})
+
+test.each([false, true])('a file goes through fetch unchanged (as base64: %s)', async (base64) => {
+  const digest = (bytes) => createHash('sha256').update(bytes).digest('hex')
+  const port = await serve(async (req, res) => {
+    for await (const { stream } of fields(req, { stream: ['file'] })) {
+      if (stream) res.end(digest(await readAll(base64 ? decodeBase64(stream) : stream)))
+    }
+  })
+  const file = randomBytes(3_000_000)
+  const body = encodeStream({ title: 'x', file: base64 ? encodeBase64(file) : new Blob([file]) })
+  const response = await fetch(`http://127.0.0.1:${port}`, {
+    method: 'POST',
+    headers: FORM,
+    body,
+    duplex: 'half',
+  })
+  expect(await response.text()).toBe(digest(file))
+})
+
+test('Koa and Hono need only collect', async () => {
+  const options = { limits: { bodyBytes: 100 } }
+  const koa = new Koa().use(async (ctx) => {
+    ctx.body = await collect(ctx.req, options).catch((error) => {
+      ctx.status = error.status
+      return {}
+    })
+  })
+  const hono = new Hono()
+    .post('/', async (c) => c.json(await collect(c.req.raw, options)))
+    .onError((error, c) => c.json({}, error.status))
+  for (const port of [
+    await serve(koa.callback()),
+    await listen(createAdaptorServer({ fetch: hono.fetch, overrideGlobalObjects: false })),
+  ]) {
+    expect((await post(port, 'a=1&a=%C3%A9')).body).toEqual({ a: ['1', 'é'] })
+    expect((await post(port, [Buffer.alloc(1e6, 'a')])).status).toBe(413)
+  }
+})

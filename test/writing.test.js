@@ -1,0 +1,149 @@
+import { randomBytes } from 'node:crypto'
+import { createReadStream } from 'node:fs'
+import { PassThrough, Readable } from 'node:stream'
+import { decodeBase64, encode, encodeBase64, encodeStream, fields } from 'formtap'
+import { describe, expect, test } from 'vitest'
+import { cutInto, everyCut, readAll, settle, webStream } from './support/tools.js'
+
+const written = async (...args) => String(await readAll(encodeStream(...args)))
+
+describe.each([
+  ['encode', async (...args) => encode(...args)],
+  ['encodeStream', written],
+])('%s', (_name, write) => {
+  test('takes every kind of value and of field', async () => {
+    const record = {
+      s: 'é *~',
+      n: 1.5,
+      big: 2n ** 64n,
+      no: false,
+      b: Uint8Array.of(255),
+      l: ['x', undefined, 2],
+      u: undefined,
+    }
+    expect(await write(record)).toBe('s=%C3%A9+%2A~&n=1.5&big=18446744073709551616&no=false&b=%FF&l=x&l=2')
+    expect(await write([['a', ''], { key: '', value: 'b' }, [7, 'c']])).toBe('a=&=b&7=c')
+    expect(await write(new Map([['a b', '*~']]), { escape: 'whatwg', spaceAsPlus: false })).toBe('a%20b=*%7E')
+    expect(await write(Object.create(null))).toBe('')
+  })
+
+  test('writes bracket keys when asked', async () => {
+    const text = await write(
+      { rows: [{ id: 1 }, undefined, { tags: ['a'], no: undefined }], none: [] },
+      { nested: true },
+    )
+    expect(decodeURIComponent(text)).toBe('rows[0][id]=1&rows[1][tags][0]=a')
+  })
+
+  test('refuses what it cannot write', async () => {
+    const loop = {}
+    loop.self = loop
+    await expect(write({ a: { b: 1 } })).rejects.toThrow(/"a".*nested: true/)
+    await expect(write(loop, { nested: true })).rejects.toThrow(/contains itself/)
+    for (const bad of [{ a: null }, { a: new Date() }, 'a=1', ['ab'], [[null, 'v']]]) {
+      await expect(write(bad, { nested: true })).rejects.toThrow(TypeError)
+    }
+    await expect(write({}, { escape: 'html' })).rejects.toThrow(/"escape"/)
+  })
+
+  test('writes long values whole, and lets an iterator encode meanwhile', async () => {
+    const bytes = Buffer.alloc(200_001, 0xfe)
+    function* pairs() {
+      yield ['first', bytes]
+      yield ['inner', encode({ x: 'y z' })]
+      yield ['last', '🍵'.repeat(50_000)]
+    }
+    expect(await write(pairs())).toBe(
+      `first=${'%FE'.repeat(200_001)}&inner=x%3Dy%2Bz&last=${'%F0%9F%8D%B5'.repeat(50_000)}`,
+    )
+  })
+})
+
+describe('encodeStream', () => {
+  test('takes blobs, streams and async fields', async () => {
+    async function* items() {
+      yield ['blob', new Blob(['a b'])]
+      yield { key: 'node', stream: Readable.from([Buffer.of(0), 'é']) }
+      yield ['web', webStream(['\ud83c', Buffer.of(0x26)])]
+    }
+    expect(await written(items())).toBe('blob=a+b&node=%00%C3%A9&web=%EF%BF%BD%26')
+  })
+
+  test('a proxy drops a field and keeps binary values byte for byte', async () => {
+    const file = randomBytes(300_000)
+    async function* withoutCard(source) {
+      for await (const field of source) if (field.key !== 'card') yield field
+    }
+    const body = cutInto(Buffer.from(encode({ a: '1', card: randomBytes(100_000), file, z: '' })), [7001])
+    expect(await written(withoutCard(fields(body, { stream: true })))).toBe(encode({ a: '1', file, z: '' }))
+  })
+
+  test('passes on a slow source as it comes', async () => {
+    const source = new PassThrough()
+    const reader = encodeStream({ log: source }).getReader()
+    source.write('one ')
+    expect(String(Buffer.from((await reader.read()).value))).toBe('log=one+')
+    await reader.cancel()
+    expect(source.destroyed).toBe(true)
+  })
+
+  test('reads no faster than it is read', async () => {
+    let made = 0
+    function* endless() {
+      for (;;) yield ['n', ++made]
+    }
+    const reader = encodeStream(endless()).getReader()
+    await reader.read()
+    await settle()
+    expect(made).toBeLessThan(30_000)
+    await reader.cancel()
+  })
+
+  test('fails if a source does, even before its turn, and releases the others', async () => {
+    const last = new PassThrough()
+    const stream = encodeStream({ missing: createReadStream('/no/such/file'), last })
+    await new Promise((resolve) => setTimeout(resolve, 20))
+    await expect(readAll(stream)).rejects.toMatchObject({ code: 'ENOENT' })
+    expect(last.destroyed).toBe(true)
+  })
+})
+
+describe('base64', () => {
+  const bytes = Buffer.from('fbefbeffffff00108310', 'hex')
+  const standard = bytes.toString('base64')
+
+  test.each([
+    standard,
+    bytes.toString('base64url'),
+    standard.replace(/.{5}/g, '$&\r\n'),
+    standard.replaceAll('+', ' '),
+    `data:image/png;name=a.png;base64,${standard}\n`,
+  ])('%j decodes the same at every cut', async (text) => {
+    for (const chunks of everyCut(text)) expect(await readAll(decodeBase64(chunks))).toEqual(bytes)
+  })
+
+  test.each([
+    'QUJDR',
+    'QUJ*',
+    'QUJ',
+    'QQ=',
+    'Q===',
+    'QQ===',
+    'QQ==QQ==',
+    'QUJD\t',
+    'data:text/plain,hi',
+    'data:image/png',
+    `data:${'x'.repeat(2000)}`,
+  ])('%.20s is an error, not a shorter file', async (text) => {
+    await expect(readAll(decodeBase64([text]))).rejects.toMatchObject({
+      code: 'ERR_FORM_INVALID_BASE64',
+      status: 400,
+    })
+  })
+
+  test('a large file goes there and back', async () => {
+    const file = randomBytes(1_000_001)
+    expect((await readAll(decodeBase64(encodeBase64(file)))).equals(file)).toBe(true)
+    expect(await readAll(decodeBase64(['da', Buffer.alloc(200_002, 'A')]))).toHaveLength(150_003)
+  })
+})

@@ -1,0 +1,22 @@
+import { fileURLToPath } from 'node:url'
+import { defineConfig } from 'vitest/config'
+
+const source = (path) => fileURLToPath(new URL(`src/${path}.ts`, import.meta.url))
+
+export default defineConfig({
+  resolve: {
+    // Tests run the source, so that coverage can be measured. Those that start a process run the build.
+    alias: [
+      { find: /^formtap$/, replacement: source('index') },
+      { find: 'formtap/web', replacement: source('web') },
+      { find: 'formtap/express', replacement: source('adapters/express') },
+      { find: 'formtap/fastify', replacement: source('adapters/fastify') },
+      { find: '#platform', replacement: source('platform/node') },
+    ],
+  },
+  test: {
+    include: ['test/*.test.js'],
+    testTimeout: 30_000,
+    coverage: { include: ['src/**'], reporter: ['text'], skipFull: true, thresholds: { branches: 95 } },
+  },
+})
