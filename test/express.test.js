@@ -46,6 +46,7 @@ describe.each([
     [undefined, 'a=1&b=x+y&a=2&c[d]=3&flag&=v&__proto__=p&toString=s&[w]=4&[]=5&[__proto__]=6', {}, 200],
     [undefined, '\uFEFFa=1&%EF%BB%BFb=2', {}, 200],
     [undefined, '', {}, 200],
+    [nested, '0=a&[]=b&x=c&x[y]=d&x[150]=e&x[0]=f', {}, 200],
     [undefined, undefined, { method: 'GET' }, 200],
     [undefined, '{}', { headers: { 'content-type': 'application/json' } }, 200],
     [undefined, `${'k'.repeat(20_000)}=1`, {}, 200],

@@ -61,6 +61,7 @@ export class ExpressBody {
     // A value that was there first takes index 0, and moves the others up.
     const shift = typeof held === 'string' && !far ? 1 : 0
     container.far ||= far
+    container.keyed ||= far && container.mixed
 
     if (atLeaf)
       for (const [index, value] of [...leaf].entries())

@@ -17,7 +17,7 @@ export function placeOf(key: string, depth: number): Place {
   const levels = segments.length - 1
   if (depth > 0 && levels > Math.min(depth, DEEPEST)) throw tooDeep(key, Math.min(depth, DEEPEST))
 
-  const path: Slot[] = segments[0] === '' ? [] : [segments[0]]
+  const path: Slot[] = segments[0] === '' ? [] : [toSlot(segments[0])]
   for (let level = 1; level <= levels; level++) {
     if (segments[level] !== '') path.push(toSlot(segments[level]))
     // `[]` stands for the first element, but adds no level before another `[]` or an index.

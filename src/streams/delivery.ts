@@ -99,8 +99,7 @@ export class Delivery extends Backlog<Readable> {
     }
     this.#direct = this.#isOpen() && this.isEmpty && !this.outcome
     // The listener of a value that was cut short may be waiting for an end that never comes.
-    if (this.outcome && this.isEmpty && (this.#pendingListeners === 0 || this.outcome.abrupt))
-      this.#settled()
+    if (this.outcome && this.isEmpty && (this.#pendingListeners === 0 || this.outcome.abrupt)) this.#settled()
   }
 
   /** Sends the next field through the queue. */

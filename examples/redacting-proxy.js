@@ -1,0 +1,27 @@
+// Forwards a form of any size without its card number. Run it with UPSTREAM set to an http: address.
+import { once } from 'node:events'
+import { createServer, request } from 'node:http'
+import { pipeline } from 'node:stream/promises'
+import { encodeStream, fields } from 'formtap'
+
+const upstream = process.env.UPSTREAM
+if (!upstream) throw new Error('Set UPSTREAM to the address to forward to')
+
+const server = createServer(async (req, res) => {
+  // Streamed values pass through as bytes, whatever their size or charset.
+  const kept = fields(req, { only: (key) => key !== 'card', stream: true })
+  const forward = request(upstream, {
+    method: 'POST',
+    headers: { 'content-type': req.headers['content-type'] ?? '' },
+  })
+  try {
+    const [[answer]] = await Promise.all([once(forward, 'response'), pipeline(encodeStream(kept), forward)])
+    await pipeline(answer, res.writeHead(answer.statusCode, answer.headers))
+  } catch (error) {
+    if (!res.headersSent) res.writeHead(error.status ?? 502).end()
+  }
+})
+
+server.listen(process.env.PORT ?? 3000, '127.0.0.1', () =>
+  console.log(`http://127.0.0.1:${server.address().port}`),
+)

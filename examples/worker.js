@@ -1,0 +1,13 @@
+// A Cloudflare Worker that answers a form with its nested data. Run it with `wrangler dev examples/worker.js`.
+import { collect, FormError, nest } from 'formtap/web'
+
+export default {
+  async fetch(request) {
+    try {
+      return Response.json(nest(await collect(request, { limits: { bodyBytes: 1024 * 1024 } })))
+    } catch (error) {
+      if (error instanceof FormError) return new Response(error.message, { status: error.status })
+      throw error
+    }
+  },
+}
