@@ -1,0 +1,75 @@
+// Each case has its usual size, and makes a body of size `n` and the work to time on it.
+import { brotliCompressSync, constants, gzipSync } from 'node:zlib'
+import { collect, decode, FormError, FormParser, nest } from 'formtap'
+import { cut } from './bodies.js'
+
+const FORM = { 'content-type': 'application/x-www-form-urlencoded' }
+const limits = { valueBytes: Infinity, fields: Infinity, bodyBytes: Infinity }
+const MiB = 2 ** 20
+
+const filled = (n, pattern) => Buffer.alloc(n, pattern, 'latin1')
+const fromKeys = (n, key) => Buffer.from(Array.from({ length: n }, (_, at) => `${key(at)}=1`).join('&'))
+const collecting =
+  (body, options = { limits }) =>
+  async () =>
+    (await collect(cut(body, 65_536), options)).get('a')
+const value = (n, pattern) => Buffer.concat([Buffer.from('a='), filled(n, pattern)])
+
+const alike = (n, length) => fromKeys(n, (at) => String(at).padStart(length, 'k'))
+const using = (body, work) => () => work(body)
+const inOneChunk = (body) => new Promise((done) => new FormParser().on('field', () => {}).end(body, done))
+
+function* byteByByte(body) {
+  for (let at = 0; at < body.length; at++) yield body.subarray(at, at + 1)
+}
+
+function withEveryKey(n, use) {
+  const body = fromKeys(n, (at) => `k${at}`)
+  return () => {
+    const form = decode(body)
+    for (const key of form.keys()) use(form, key)
+  }
+}
+
+const nesting = (body) => () => nest(decode(body))
+
+function refused(work) {
+  return () =>
+    work().then(
+      () => Promise.reject(new Error('It was not refused')),
+      (error) => (error instanceof FormError ? { refusal: error.code } : Promise.reject(error)),
+    )
+}
+
+const inflating = (coding, body) =>
+  refused(collecting(body, { headers: { ...FORM, 'content-encoding': coding } }))
+const brotli = (bytes) => brotliCompressSync(bytes, { params: { [constants.BROTLI_PARAM_QUALITY]: 2 } })
+
+export const AWKWARD = {
+  'all `&`, bytes': [3 * MiB, (n) => collecting(filled(n, '&'))],
+  'all `%`, bytes': [3 * MiB, (n) => collecting(value(n, '%'))],
+  'broken UTF-8 in one value, bytes': [3 * MiB, (n) => collecting(value(n, '%C3\xFF'))],
+  'broken UTF-8 in every field, bytes': [MiB, (n) => collecting(filled(n, '%FF=%C3&'))],
+  'one-byte chunks': [
+    300_000,
+    (n) => using(value(n, 'ab%41'), (body) => collect(byteByByte(body), { limits })),
+  ],
+  'one chunk of small fields, bytes': [
+    Math.round(25.6 * MiB),
+    (n) => using(filled(n, 'key=a+value&'), inOneChunk),
+  ],
+  'nearly alike keys of 8 KiB, indexed': [
+    400,
+    (n) => using(alike(n, 8192), async (body) => (await collect(body)).size),
+  ],
+  'nearly alike keys of 20 KB, `decode`': [400, (n) => using(alike(n, 20_000), (body) => decode(body).size)],
+  'distinct keys, collected': [1_000_000, (n) => collecting(fromKeys(n, (at) => `k${at}`))],
+  'reading every key, `decode`': [300_000, (n) => withEveryKey(n, (form, key) => form.getAll(key))],
+  'deleting every key, `decode`': [300_000, (n) => withEveryKey(n, (form, key) => form.delete(key))],
+  'far indices, `nest`': [10_000, (n) => nesting(fromKeys(n, (at) => `k${at}[1000][${4e9 - at}]`))],
+  'keys 32 levels deep, `nest`': [1000, (n) => nesting(fromKeys(n, (at) => `k${at}${'[1000]'.repeat(32)}`))],
+  'gzip of `&`, bytes inflated': [64 * MiB, (n) => inflating('gzip', gzipSync(filled(n, '&')))],
+  'brotli of one value, bytes inflated': [64 * MiB, (n) => inflating('br', brotli(value(n, '%')))],
+  'too many fields, bytes': [3 * MiB, (n) => refused(collecting(filled(n, 'a&'), { headers: FORM }))],
+  'too long a key, bytes': [3 * MiB, (n) => refused(collecting(filled(n, 'k'), {}))],
+}

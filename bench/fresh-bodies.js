@@ -1,0 +1,52 @@
+// Shapes that were written after the tuning, to show whether the figures carry over.
+const HANZI = Array.from({ length: 3000 }, (_, at) => String.fromCodePoint(0x4e00 + at * 6))
+const EMOJI = [...'😀🎉👍🍜🚀']
+
+function* survey(random) {
+  for (let n = 1; ; n++) yield [`q${n}`, random.pick(['yes', 'no', 'maybe', 'often', 'never', 'agree', ''])]
+}
+
+function* ids(random) {
+  for (;;)
+    yield [
+      'selected[]',
+      random
+        .bytes(16)
+        .toString('hex')
+        .replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'),
+    ]
+}
+
+function* chinese(random, size) {
+  const phrase = () => `${random.word(2, 12, HANZI)}${random.below(4) ? '，' : random.pick(EMOJI)}`
+  for (let n = 0; ; n++)
+    yield [`comment${n}`, random.list(size < 500 ? 1 : random.between(1, 6), phrase).join('')]
+}
+
+function* accents(random) {
+  const word = () =>
+    random.below(25) ? random.word(2, 9) : `${random.word(1, 4)}${random.pick('éèñüç')}${random.word(0, 3)}`
+  for (let n = 0; ; n++) yield [`line${n}`, random.list(random.between(2, 12), word).join(' ')]
+}
+
+function* mail(random, size) {
+  const cell = () =>
+    `<td style="padding:${random.below(20)}px;color:#${random.bytes(3).toString('hex')}"><a href="https://${random.word(4, 9)}.example/?id=${random.below(1e6)}&amp;m=1">${random.words(random.between(1, 14))}</a></td>\r\n`
+  yield ['subject', random.words(4)]
+  yield [
+    'body-html',
+    size < 500 ? `<p>${random.words(8)}</p>` : random.list(Math.round(size / 200), cell).join(''),
+  ]
+}
+
+function* wrapped(random, size) {
+  yield [
+    'attachment',
+    random
+      .bytes(Math.round(size * 0.66))
+      .toString('base64')
+      .replace(/.{76}/g, '$&\r\n'),
+  ]
+}
+
+export const FRESH_SHAPES = { survey, ids, chinese, accents, mail, wrapped }

@@ -1,0 +1,75 @@
+// The peak memory of one way to consume a body that is made on the fly.
+import assert from 'node:assert/strict'
+import { Readable, Writable } from 'node:stream'
+import { finished, pipeline } from 'node:stream/promises'
+import { setTimeout } from 'node:timers/promises'
+import busboy from 'busboy'
+import { encodeStream, FormParser, fields } from 'formtap'
+import { makeBody, SHAPES } from '../bodies.js'
+import { peakMiB } from '../probe.js'
+
+const [way, shape, size] = process.argv.slice(2)
+const { text, pairs } = makeBody(SHAPES[shape], 64_000)
+const oneValue = pairs.length === 1
+const block = Buffer.from(oneValue ? text.slice(text.indexOf('=') + 1) : `${text}&`)
+const blocks = Math.ceil(size / block.length)
+const expected = blocks * (oneValue ? pairs[0][1].length : pairs.length)
+
+// Fresh buffers, as a socket gives them.
+let sent = 0
+const source = new Readable({ read: () => source.push(sent++ < blocks ? Buffer.from(block) : null) })
+if (oneValue) source.push('file=')
+
+let count = 0
+/** Counts bytes or fields. A slow reader rests for 10 ms after each `stint` of them. */
+function take(amount, stint) {
+  count += amount
+  return count % stint < amount ? setTimeout(10) : undefined
+}
+
+const sink = (stint) =>
+  new Writable({ write: async (chunk, _encoding, done) => done(await take(chunk.length, stint)) })
+const streamed = (stint) =>
+  pipeline(
+    source,
+    new FormParser({ stream: true }).on('stream', (_key, value) => pipeline(value, sink(stint))),
+  )
+
+const WAYS = {
+  drain: () => pipeline(source, sink(NaN)),
+  value: () => streamed(NaN),
+  'slow value': () => streamed(2 ** 23),
+  events: () =>
+    pipeline(
+      source,
+      new FormParser().on('field', () => take(1, NaN)),
+    ),
+  'slow events': () =>
+    pipeline(
+      source,
+      new FormParser().on('field', () => take(1, 2 ** 19)),
+    ),
+  async 'slow loop'() {
+    for await (const _ of fields(source)) {
+      const rest = take(1, 2 ** 19)
+      if (rest) await rest
+    }
+  },
+  proxy: () =>
+    pipeline(encodeStream(fields(source, { stream: true, only: (key) => key !== 'card' })), sink(NaN)),
+  async URLSearchParams() {
+    take(new URLSearchParams(Buffer.concat(await source.toArray()).toString()).get('file').length, NaN)
+  },
+  busboy() {
+    const headers = { 'content-type': 'application/x-www-form-urlencoded' }
+    return finished(
+      source
+        .pipe(busboy({ headers, limits: { fieldSize: Infinity } }))
+        .on('field', (_key, value) => take(value.length, NaN)),
+    )
+  },
+}
+
+await WAYS[way]()
+assert.equal(count, way === 'drain' || way === 'proxy' ? 5 * oneValue + blocks * block.length : expected)
+process.send(peakMiB())

@@ -1,0 +1,57 @@
+// A server on loopback. It sends its port, and answers each message with its longest stall and peak memory.
+import { once } from 'node:events'
+import { createWriteStream } from 'node:fs'
+import { createServer } from 'node:http'
+import { finished, pipeline } from 'node:stream/promises'
+import { peakMiB, watchStalls } from '../probe.js'
+
+const [kind, ...args] = process.argv.slice(2)
+const LIMIT = 2 ** 25 + 1000
+
+/** A value from the body, which the client checks. */
+const proof = (body) => body.rows?.[0].sku ?? body['rows[0][sku]'] ?? body.user ?? String(body.file.length)
+
+const SERVERS = {
+  async express(parser, extended) {
+    const { default: express } = await import('express')
+    const { urlencoded } =
+      parser === 'formtap' ? await import('formtap/express') : (await import('body-parser')).default
+    const middleware = urlencoded({ extended: extended === 'true', limit: LIMIT, parameterLimit: Infinity })
+    return createServer(express().post('/', middleware, (req, res) => res.end(proof(req.body))))
+  },
+  async fastify(parser) {
+    const { default: Fastify } = await import('fastify')
+    const app = Fastify({ bodyLimit: LIMIT }).register(
+      import(parser === 'formtap' ? 'formtap/fastify' : parser),
+    )
+    return (await app.post('/', async (request) => proof(request.body)).ready()).server
+  },
+  async collect() {
+    const { collect } = await import('formtap')
+    return createServer(async (req, res) => {
+      const form = await collect(req, { limits: { bodyBytes: LIMIT, fields: Infinity } })
+      res.end(form.get('rows[0][sku]') ?? String(form.get('file').length))
+    })
+  },
+  drain: () => createServer(async (req, res) => res.end(await finished(req.resume()))),
+  async upload(path, base64) {
+    const { decodeBase64, fields } = await import('formtap')
+    return createServer(async (req, res) => {
+      for await (const { stream } of fields(req, { stream: true, limits: { bodyBytes: Infinity } })) {
+        await pipeline(base64 === 'true' ? decodeBase64(stream) : stream, createWriteStream(path))
+      }
+      res.end()
+    })
+  },
+}
+
+const server = await SERVERS[kind](...args)
+await once(server.listen(0, '127.0.0.1'), 'listening')
+let stopWatching
+process
+  .on('disconnect', () => process.exit())
+  .on('message', () => {
+    process.send({ stall: stopWatching?.(), peak: peakMiB() })
+    stopWatching = watchStalls()
+  })
+process.send(server.address().port)
