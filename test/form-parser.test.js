@@ -82,6 +82,13 @@ describe('listeners', () => {
     expect(seen.join('&')).toBe(numbered(count))
   })
 
+  test('that come late get a streamed value too', async () => {
+    const parser = new FormParser({ stream: ['f'] }).end('a=1&f=xy')
+    await settle()
+    const [, value] = await once(parser, 'stream')
+    expect(String(await readAll(value))).toBe('xy')
+  })
+
   test('stop after pause, and go on after resume', async () => {
     const { parser, seen } = listening()
     parser.once('field', () => parser.pause()).end(numbered(1000))

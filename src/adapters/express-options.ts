@@ -69,9 +69,8 @@ export function configure(options: UrlencodedOptions): Config {
   demand(typeof strictText === 'boolean', 'strictText must be true or false')
   demand(charsetField === undefined || typeof charsetField === 'string', 'charsetField must be a string')
 
-  const types = typeof type === 'function' ? [] : [type].flat()
   return {
-    accepts: typeof type === 'function' ? type : (req) => typeis(req, types),
+    accepts: typeof type === 'function' ? type : acceptor([type].flat()),
     depth,
     inflate: options.inflate !== false,
     limit: Math.max(0, Math.floor(limit)),
@@ -83,6 +82,12 @@ export function configure(options: UrlencodedOptions): Config {
     strictText,
     charsetField,
   }
+}
+
+function acceptor(types: string[]): (req: IncomingMessage) => unknown {
+  // type-is parses the header anew each time, which the usual one does not need.
+  const usual = typeis.is(FORM_TYPE, types) !== false
+  return (req) => (req.headers['content-type'] === FORM_TYPE ? usual : typeis(req, types))
 }
 
 function demand(condition: unknown, message: string): asserts condition {

@@ -3,13 +3,16 @@ import type { Readable } from 'node:stream'
 import { errorCodes, type FastifyInstance, type FastifyPluginAsync, type FastifyRequest } from 'fastify'
 import { COUNT, checkOptions } from '../check-options.js'
 import { FormError } from '../errors.js'
+import { RecordBuilder } from '../query/record.js'
 import type { HeadersLike } from '../request/message.js'
-import { FORM_TYPE } from '../request/rules.js'
+import { charsetOf, FORM_TYPE } from '../request/rules.js'
 import { collect } from '../streams/collect.js'
 import { readFields } from '../streams/fields.js'
 import { openNodeStream } from '../streams/node-value.js'
 import type { ParserOptions } from '../streams/options.js'
+import { sentCharset } from '../tokenizer/charset.js'
 import { limitedTo, readBytes } from './read-bytes.js'
+import { isSmall, parseSmall, readSmall } from './small-forms.js'
 
 /** The options of @fastify/formbody. */
 export interface FormtapOptions {
@@ -28,6 +31,11 @@ declare module 'fastify' {
 
 /** The request, or what a `preParsing` hook has made of it. */
 type Payload = Readable & { receivedEncodedLength?: number }
+
+type Done = (error: Error | null, body?: unknown) => void
+
+/** A body's prototype, as empty as that of @fastify/formbody. V8 fills an object with none more slowly. */
+const BARE: object = Object.create(null)
 
 /** Marks a route that has a limit of its own. Afterwards Fastify shows it no differently from the server's. */
 const OWN_LIMIT = Symbol('formtap.ownLimit')
@@ -49,24 +57,41 @@ async function register(fastify: FastifyInstance, { bodyLimit, parser }: Formtap
     if (discarding.has(error)) reply.removeHeader('connection')
     done()
   })
-  fastify.addContentTypeParser(
-    FORM_TYPE,
-    async (request: FastifyRequest, payload: Payload): Promise<unknown> => {
-      const { bodyLimit: routeLimit, config } = request.routeOptions
-      // onRoute misses routes that were added before the plugin had loaded.
-      const limit = routeLimit !== serverLimit || OWN_LIMIT in config ? routeLimit : bodyLimit || serverLimit
-      const chosen = typeof config.formStream === 'function' ? config.formStream(request) : config.formStream
-      try {
-        return await (chosen
-          ? streamBody(request, payload, limit, chosen)
-          : wholeBody(request, payload, limit, parser))
-      } catch (thrown) {
+  fastify.addContentTypeParser(FORM_TYPE, (request: FastifyRequest, payload: Payload, done: Done): void => {
+    const { bodyLimit: routeLimit, config } = request.routeOptions
+    // onRoute misses routes that were added before the plugin had loaded.
+    const limit = routeLimit !== serverLimit || OWN_LIMIT in config ? routeLimit : bodyLimit || serverLimit
+    const chosen = typeof config.formStream === 'function' ? config.formStream(request) : config.formStream
+    const isRaw = payload === request.raw
+    if (!chosen && !parser && isRaw && isSmall(request.raw, limit)) {
+      smallBody(request, done)
+      return
+    }
+    const reading = chosen
+      ? streamBody(request, payload, limit, chosen)
+      : wholeBody(request, payload, limit, parser)
+    reading.then(
+      (body) => done(null, body),
+      (thrown: Error) => {
         const error = toFastifyError(thrown)
-        if (thrown instanceof FormError && payload === request.raw) discarding.add(error as object)
-        throw error
-      }
-    },
-  )
+        if (thrown instanceof FormError && isRaw) discarding.add(error)
+        done(error)
+      },
+    )
+  })
+}
+
+function smallBody({ raw, headers }: FastifyRequest, done: Done): void {
+  readSmall(raw, (error, bytes) => {
+    const builder = new RecordBuilder(BARE)
+    try {
+      if (error) throw error
+      parseSmall(bytes, sentCharset(charsetOf(headers['content-type'] ?? '') ?? 'utf-8'), true, builder)
+    } catch (thrown) {
+      return done(thrown as Error)
+    }
+    done(null, builder.record)
+  })
 }
 
 async function streamBody(
@@ -106,7 +131,7 @@ async function wholeBody(
   if (sent > limit) throw new errorCodes.FST_ERR_CTP_BODY_TOO_LARGE()
   if (sent !== Number(request.headers['content-length'] ?? sent))
     throw new errorCodes.FST_ERR_CTP_INVALID_CONTENT_LENGTH()
-  return Buffer.isBuffer(body) ? parser?.(body.toString()) : body.toObject()
+  return Buffer.isBuffer(body) ? parser?.(body.toString()) : Object.setPrototypeOf(body.toObject(), BARE)
 }
 
 /** A hook's stream is already decompressed and has a length of its own, so the length serves only to refuse. */
@@ -120,12 +145,14 @@ function headersFor({ headers, raw }: FastifyRequest, payload: Payload, limit: n
   }
 }
 
-function toFastifyError(error: unknown): unknown {
+function toFastifyError(error: Error): Error {
   if (!(error instanceof FormError)) return error
   if (error.code === 'ERR_FORM_BODY_TOO_LARGE') return new errorCodes.FST_ERR_CTP_BODY_TOO_LARGE()
   // A hook's stream may fail with an answer of its own.
   const cause =
-    error.code === 'ERR_FORM_ABORTED' ? (error.cause as { statusCode?: number } | undefined) : undefined
+    error.code === 'ERR_FORM_ABORTED'
+      ? (error.cause as (Error & { statusCode?: number }) | undefined)
+      : undefined
   return cause?.statusCode ? cause : error
 }
 

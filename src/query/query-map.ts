@@ -3,6 +3,7 @@ import { eachField } from '../encoder/fields.js'
 import { FieldList } from './field-list.js'
 import { Found, KeyIndex } from './key-index.js'
 import { LongKeys } from './long-keys.js'
+import { RecordBuilder } from './record.js'
 
 type Text = string | number | bigint | boolean
 
@@ -107,11 +108,12 @@ export class QueryMap implements Iterable<[string, string]> {
 
   /** A record without a prototype. A key that came more than once has an array. */
   toObject(): Record<string, string | string[]> {
-    const record: Record<string, string | string[]> = Object.create(null)
-    this.eachProperty((key, value) => {
-      record[key] = value
-    })
-    return record
+    const list = this.#list
+    const builder = new RecordBuilder(null)
+    for (let field = 0; field < list.length; field++) {
+      if (!list.isRemoved(field)) builder.field(list.key(field), list.value(field))
+    }
+    return builder.record
   }
 
   /** @internal Visits what `toObject` would hold, in order. */

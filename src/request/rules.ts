@@ -31,10 +31,10 @@ export function readFraming(headers: HeadersLike, bodyless: boolean, decompresse
       return { ...EMPTY, untyped: true }
     throw unsupportedType(undefined)
   }
-  const { type, parameters } = parse(contentType)
+  const { type } = parse(contentType, { parameters: false })
   if (type !== FORM_TYPE) throw unsupportedType(type)
 
-  const charset = parameters.charset || undefined
+  const charset = charsetOf(contentType)
   if (decompressed) return { ...EMPTY, charset }
   return { untyped: false, charset, coding: toCoding(header(headers, 'content-encoding')), length }
 }
@@ -45,6 +45,11 @@ function toCoding(value: string | undefined): Coding | undefined {
   if (name === 'gzip' || name === 'deflate' || name === 'br' || name === 'zstd') return name
   if (name === 'x-gzip') return 'gzip'
   throw unsupportedEncoding(name)
+}
+
+/** The label in a Content-Type, if it has one. */
+export function charsetOf(contentType: string): string | undefined {
+  return contentType.includes(';') ? parse(contentType).parameters.charset || undefined : undefined
 }
 
 export function unsupportedEncoding(name: string): FormError {

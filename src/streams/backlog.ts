@@ -14,7 +14,8 @@ export class Backlog<Stream> implements Outlet, Handlers {
   outcome: { failed: boolean; error?: unknown; abrupt?: boolean } | undefined
   readonly #openStream: OpenStream<Stream>
   readonly #serve: () => void
-  #items: (Field | Value<Stream>)[] = []
+  /** A key and its value, in turn. Objects made this early would outlive a garbage collection. */
+  #items: (string | Value<Stream>)[] = []
   #next = 0
   #writing: Value<Stream> | undefined
   #reading: Value<Stream> | undefined
@@ -34,12 +35,12 @@ export class Backlog<Stream> implements Outlet, Handlers {
   }
 
   field(key: string, value: string): void {
-    this.#items.push({ key, value })
+    this.#items.push(key, value)
   }
 
   valueStart(key: string): void {
     this.#writing = new Value(key, () => this.update())
-    this.#items.push(this.#writing)
+    this.#items.push(key, this.#writing)
   }
 
   valueView(bytes: Uint8Array): void {
@@ -87,16 +88,11 @@ export class Backlog<Stream> implements Outlet, Handlers {
       this.#release()
       return undefined
     }
-    const item = this.#items[this.#next++]
-    if (!(item instanceof Value)) return item
-    this.#reading = item
-    return { key: item.key, stream: item.open(this.#openStream) }
-  }
-
-  /** Puts fields back in front. */
-  unshift(fields: Field[]): void {
-    this.#items = [...fields, ...this.#items.slice(this.#next)]
-    this.#next = 0
+    const key = this.#items[this.#next++] as string
+    const value = this.#items[this.#next++]
+    if (typeof value === 'string') return { key, value }
+    this.#reading = value
+    return { key, stream: value.open(this.#openStream) }
   }
 
   /** Skips the value that was handed out last, unless somebody has taken it. */

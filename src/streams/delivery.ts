@@ -30,6 +30,8 @@ export class Delivery extends Backlog<Readable> {
   #pendingListeners = 0
   #full = false
   #bufferedText = 0
+  /** Fields that waited on the readable side, for a listener that has come instead of a reader. */
+  readonly #returned: (Field | StreamedField<Readable>)[] = []
 
   /** `settled` is called when all that is left to deliver is the end or the error. */
   constructor(parser: Readable, settled: () => void) {
@@ -44,6 +46,14 @@ export class Delivery extends Backlog<Readable> {
 
   get listenersOnly(): boolean {
     return !this.#pushing
+  }
+
+  override get isEmpty(): boolean {
+    return this.#returned.length === 0 && super.isEmpty
+  }
+
+  override shift(): Field | StreamedField<Readable> | undefined {
+    return this.#returned.length > 0 ? this.#returned.shift() : super.shift()
   }
 
   override field(key: string, value: string): void {
@@ -122,13 +132,8 @@ export class Delivery extends Backlog<Readable> {
     const listeners = this.#fieldListeners.length + this.#streamListeners.length
     this.#pushing = this.hasReader || listeners === 0
     this.#unwatched = listeners + parser.listenerCount('data') === 0
-    if (this.#pushing || parser.readableLength === 0) return
-    // These waited for a reader, and a listener has come instead.
-    const waiting = Array.from(
-      { length: parser.readableLength },
-      (): Field => Readable.prototype.read.call(parser),
-    )
-    this.unshift(waiting)
+    while (!this.#pushing && parser.readableLength > 0)
+      this.#returned.push(Readable.prototype.read.call(parser))
   }
 
   #send(field: Field | StreamedField<Readable>): void {

@@ -9,6 +9,7 @@ export const REPLACEMENT = '\uFFFD'
 export class Charset {
   readonly name: string
   readonly #decoder: Decoder
+  #fatalDecoder: Decoder | undefined
 
   constructor(decoder: Decoder) {
     this.name = decoder.encoding
@@ -22,9 +23,12 @@ export class Charset {
   /** Tells a U+FFFD that was sent from one that stands for broken bytes. */
   isText(bytes: Uint8Array): boolean {
     try {
-      new CharsetDecoder(this.name, { fatal: true }).decode(bytes)
+      this.#fatalDecoder ??= new CharsetDecoder(this.name, { fatal: true })
+      this.#fatalDecoder.decode(bytes)
       return true
     } catch {
+      // One that has thrown may be left in the middle of a sequence.
+      this.#fatalDecoder = undefined
       return false
     }
   }
@@ -33,11 +37,15 @@ export class Charset {
 export const UTF8: Charset = new Charset(new TextDecoder('utf-8', { ignoreBOM: true }))
 
 /** One per charset, since a decoder is costly to set up. */
-const known = new Map<string, Charset>([[UTF8.name, UTF8]])
+const known = new Map<string, Charset>([
+  [UTF8.name, UTF8],
+  ['utf8', UTF8],
+])
 
 /** UTF-16 is left out because `&` and `=` are not single bytes in it. */
 export function findCharset(label: string): Charset | undefined {
-  if (known.has(label)) return known.get(label)
+  const common = known.get(label.toLowerCase())
+  if (common) return common
   let decoder: Decoder
   try {
     decoder = new CharsetDecoder(label)
