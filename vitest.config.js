@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config'
 
 const source = (path) => fileURLToPath(new URL(`src/${path}.ts`, import.meta.url))
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   resolve: {
     // Tests run the source, so that coverage can be measured. Those that start a process run the build.
     alias: [
@@ -15,8 +15,8 @@ export default defineConfig({
     ],
   },
   test: {
-    include: ['test/*.test.js'],
+    include: mode === 'package' ? ['test/package.test.js'] : ['test/*.test.js', '!test/package.test.js'],
     testTimeout: 30_000,
     coverage: { include: ['src/**'], reporter: ['text'], skipFull: true, thresholds: { branches: 95 } },
   },
-})
+}))

@@ -1,4 +1,4 @@
-// A Cloudflare Worker that answers a form with its nested data. Run it with `wrangler dev examples/worker.js`.
+// A Cloudflare Worker that answers a form with its nested data.
 import { collect, FormError, nest } from 'formtap/web'
 
 export default {

@@ -87,6 +87,7 @@ test.each([
   'n=Zo%C3%AB&m=1\n',
   'n=Zo%c3%ab&m=1\r\n\r\n',
   'n=Zoë&m=1',
+  'n=Zoë&m=1 \n\t\n',
   '\uFEFF?n=Zo%C3%AB&m=1',
 ])('%j gives the fields of a clean file, at every cut', async (text) => {
   for (const chunks of everyCut(Buffer.from(text)))

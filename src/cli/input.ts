@@ -5,7 +5,8 @@ import type { Stdio } from './terminal.js'
 
 const BOM = Buffer.from('\uFEFF')
 const QUESTION_MARK = 0x3f
-const LINE_ENDS = [0x0a, 0x0d]
+const LINE_ENDS = Buffer.from('\r\n')
+const BLANKS = Buffer.from('\r\n\t ')
 /** Enough to see a BOM and what follows it. */
 const HEAD_BYTES = 4
 
@@ -33,12 +34,12 @@ export class Input {
 
   /** A file as an editor or a shell leaves it: without a BOM, or line ends at its very end. */
   typed(path?: string): AsyncGenerator<Buffer> {
-    return withoutFinalLineEnds(this.#withoutLead(this.bytes(path), false))
+    return withoutFinal(LINE_ENDS, this.#withoutLead(this.bytes(path), false))
   }
 
-  /** The same, and without the `?` that a query is often copied with. */
+  /** The same, and without the `?` before or the blanks after, with which a query is often copied. */
   body(path?: string): AsyncGenerator<Buffer> {
-    return withoutFinalLineEnds(this.#withoutLead(this.bytes(path), true))
+    return withoutFinal(BLANKS, this.#withoutLead(this.bytes(path), true))
   }
 
   async *#read(path: string): AsyncGenerator<Buffer> {
@@ -69,12 +70,12 @@ export class Input {
   }
 }
 
-async function* withoutFinalLineEnds(chunks: AsyncGenerator<Buffer>): AsyncGenerator<Buffer> {
-  const lineEnds: Buffer[] = []
+async function* withoutFinal(trailing: Buffer, chunks: AsyncGenerator<Buffer>): AsyncGenerator<Buffer> {
+  const held: Buffer[] = []
   for await (const chunk of chunks) {
-    const end = chunk.findLastIndex((byte) => !LINE_ENDS.includes(byte)) + 1
-    if (end > 0) yield* [...lineEnds.splice(0), chunk.subarray(0, end)]
-    if (end < chunk.length) lineEnds.push(chunk.subarray(end))
+    const end = chunk.findLastIndex((byte) => !trailing.includes(byte)) + 1
+    if (end > 0) yield* [...held.splice(0), chunk.subarray(0, end)]
+    if (end < chunk.length) held.push(chunk.subarray(end))
   }
 }
 

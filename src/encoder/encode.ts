@@ -19,6 +19,11 @@ const ascii = new TextDecoder()
 
 /** Writes a form as a string. */
 export function encode(fields: FieldsInit<Values<Scalar>>, options?: EncodeOptions): string
+/** Writes a record whose type is an interface. */
+export function encode<Form extends object & Partial<Record<keyof Form, Values<Scalar>>>>(
+  fields: Form,
+  options?: EncodeOptions,
+): string
 /** Writes a form as a string, with objects and arrays as bracket keys. */
 export function encode(fields: object, options: EncodeOptions & { nested: true }): string
 export function encode(fields: object, options?: EncodeOptions): string {

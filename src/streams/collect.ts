@@ -14,9 +14,9 @@ export interface Collectable {
   [COLLECT](options: CollectOptions): AsyncIterable<Field>
 }
 
-/** A `FormParser`, a `FormParserStream` or its readable side. */
+/** A `FormParser`, a `FormParserStream` or its readable side. Node's `pipeline` passes on items of unknown type. */
 export type ParserSource =
-  AsyncIterable<Field> | ReadableStream<Field> | { readonly readable: ReadableStream<Field> }
+  AsyncIterable<unknown> | ReadableStream<Field> | { readonly readable: ReadableStream<Field> }
 
 const PARSER_RULES = { limits: READ_RULES.limits, signal: READ_RULES.signal }
 

@@ -20,7 +20,7 @@ export interface ParserOptions<Selector extends StreamSelector = StreamSelector>
   extends ReadOptions,
     HeadersOption {
   /** The keys whose values arrive as streams of bytes; `true` for all. Default: none. */
-  stream?: Selector
+  stream?: Selector | ((key: string) => boolean)
 }
 
 /** Options of `collect`. */

@@ -1,0 +1,131 @@
+// npm run soak -- [waves] [seed]: waves of 500 uploads at once, good and bad, to a server on loopback.
+import assert from 'node:assert/strict'
+import { fork } from 'node:child_process'
+import { createHash } from 'node:crypto'
+import { once } from 'node:events'
+import { request } from 'node:http'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { gzipSync } from 'node:zlib'
+import { cut, seededRandom } from '../../bench/bodies.js'
+
+const [waves = 6, seed = 1] = process.argv.slice(2).map(Number)
+const CLIENTS = 500
+const random = seededRandom(seed)
+
+/** What each kind of upload does to its body, and the error that it must get. */
+const KINDS = {
+  plain: {},
+  gzip: { alter: gzipSync, coding: 'gzip' },
+  'slow sender': { pauses: true },
+  'slow reader': {},
+  abort: { aborts: true, error: 'ERR_FORM_ABORTED' },
+  oversized: {
+    alter: (body) => Buffer.concat([body, Buffer.alloc(1e6, '&')]),
+    error: 'ERR_FORM_BODY_TOO_LARGE',
+  },
+  'cut gzip': {
+    alter: (body) => gzipSync(body).subarray(0, -9),
+    coding: 'gzip',
+    error: 'ERR_FORM_INVALID_COMPRESSION',
+  },
+  'not text': {
+    alter: (body) => Buffer.concat([body, Buffer.from('&n=%E9')]),
+    error: 'ERR_FORM_INVALID_TEXT',
+  },
+  'throwing handler': { error: 'HANDLER' },
+}
+
+const server = fork(new URL('server.js', import.meta.url), { execArgv: ['--expose-gc'] })
+server.on('exit', () => assert.fail('The server died'))
+setTimeout(() => assert.fail('Something hangs'), waves * 60_000).unref()
+const [{ port }] = await once(server, 'message')
+
+const outcomes = new Map()
+server.on('message', ({ id, outcome }) => id && outcomes.set(id, [...(outcomes.get(id) ?? []), outcome]))
+
+/** Every byte of a form depends on its id, so one that strays from another request changes the digest. */
+function makeForm(id) {
+  const pairs = random.list(random.between(10, 300), (_, n) => [
+    `${id}[${n}]`,
+    `${random.words(3)} é🍵 ${id}`,
+  ])
+  pairs.splice(
+    7,
+    0,
+    ['file', `${id}&`.repeat(random.below(15_000))],
+    ['long', `${id} `.repeat(random.below(15_000))],
+  )
+  const digest = createHash('sha256')
+    .update(pairs.map((pair) => pair.join('=')).join(''))
+    .digest('hex')
+  return { body: Buffer.from(String(new URLSearchParams(pairs))), digest }
+}
+
+async function upload(id) {
+  const kind = random.pick(Object.keys(KINDS))
+  const { alter = (body) => body, coding = 'identity', pauses, aborts, error } = KINDS[kind]
+  const { body, digest } = makeForm(id)
+  const bytes = alter(body)
+  const reader = random.pick(['collect', 'fields', 'FormParser'])
+  const headers = {
+    'content-type': 'application/x-www-form-urlencoded',
+    'content-encoding': coding,
+    'x-id': id,
+    'x-kind': kind,
+    'x-reader': reader,
+  }
+  if (random.below(2)) headers['content-length'] = bytes.length
+  // Waiting for 100 Continue makes sure that the server has seen a request before it is aborted.
+  const req = request({
+    host: '127.0.0.1',
+    port,
+    method: 'POST',
+    headers: { ...headers, expect: '100-continue' },
+  })
+  const answer = once(req, 'response')
+    .then(([response]) => response.toArray())
+    .then(
+      (chunks) => chunks.join(''),
+      () => 'no answer',
+    )
+  await once(req, 'continue')
+  for (const chunk of cut(
+    aborts ? bytes.subarray(0, random.below(bytes.length)) : bytes,
+    random.between(1000, 20_000),
+  )) {
+    req.write(chunk)
+    await sleep(pauses ? random.below(20) : 0)
+  }
+  if (aborts) req.destroy()
+  else req.end()
+
+  const expected = error ?? digest
+  assert.equal(await answer, aborts ? 'no answer' : expected, `${id}: ${kind}, ${reader}`)
+  while (!outcomes.has(id)) await sleep(50)
+  return { id, expected }
+}
+
+async function wave(number) {
+  const uploads = await Promise.all(
+    Array.from({ length: CLIENTS }, (_, client) => upload(`w${number}c${client}`)),
+  )
+  server.send('report')
+  const [report] = await once(server, 'message')
+  for (const { id, expected } of uploads) assert.deepEqual(outcomes.get(id), [expected], id)
+  console.log(
+    `wave ${number}: ${uploads.length} right, ${(report.memory / 2 ** 20).toFixed(1)} MiB held, handles: ${report.handles}`,
+  )
+  return report
+}
+
+server.send('report')
+const [idle] = await once(server, 'message')
+// The first wave leaves compiled code and Node's pool of HTTP parsers behind, so memory is compared with that.
+const warm = await wave(1)
+for (let number = 2; number <= waves; number++) {
+  const { memory, handles } = await wave(number)
+  assert.deepEqual(handles, idle.handles)
+  assert(memory < warm.memory + 2 * 2 ** 20, 'Memory has grown')
+}
+server.removeAllListeners('exit').disconnect()
+console.log(`${waves * CLIENTS} passed, 0 failed`)
