@@ -15,7 +15,8 @@ export default defineConfig(({ mode }) => ({
     ],
   },
   test: {
-    include: mode === 'package' ? ['test/package.test.js'] : ['test/*.test.js', '!test/package.test.js'],
+    include: [mode === 'package' ? 'test/package.test.js' : 'test/*.test.js'],
+    exclude: mode === 'package' ? [] : ['test/package.test.js'],
     testTimeout: 30_000,
     coverage: { include: ['src/**'], reporter: ['text'], skipFull: true, thresholds: { branches: 95 } },
   },

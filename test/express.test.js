@@ -125,6 +125,18 @@ describe.each([
     }
   })
 
+  test("lets Express's own parsers come after it", async () => {
+    expect((await post(await start(urlencoded(), express.raw({ type: '*/*' })), 'a=1')).body.body).toEqual({
+      a: '1',
+    })
+  })
+
+  test('reads a large body as it does a small one', async () => {
+    const body = `a=%E9&utf8=%26%2310003%3B&b=${'x'.repeat(9000)}`
+    const [theirs, ours] = await (await both({ charsetSentinel: true }))(body)
+    expect([ours, ours.body.body.a]).toEqual([theirs, 'é'])
+  })
+
   test('shows verify the same bytes and charset', async () => {
     const calls = []
     const send = await both({ verify: (_req, _res, ...rest) => calls.push(rest) })
@@ -185,6 +197,22 @@ describe.each([
     ['strictText', { strictText: false }, 'a=%E9', {}, read({ a: '%E9' }), read({ a: '\uFFFD' })],
     ['charsetField', { charsetField: 'c' }, 'a=%E9&c=latin1', {}, read({ a: '%E9' }), read({ a: 'é' })],
     ['an unknown charset in the field', { charsetField: 'c' }, 'c=x', {}, read({ c: 'x' }), { status: 415 }],
+    [
+      'a number as key and container',
+      nested,
+      '0[a]=x&0=y',
+      {},
+      read({ 0: ['y', { a: 'x' }] }),
+      read({ 0: [{ a: 'x' }, 'y'] }),
+    ],
+    [
+      'many very long keys',
+      { limit: '2mb' },
+      Array.from({ length: 101 }, (_, n) => `${n}${'k'.repeat(16_384)}`).join('&'),
+      {},
+      { status: 200 },
+      { status: 413 },
+    ],
     ['the first = ends the key', {}, 'a[>=]=1', {}, read({ 'a[>=]': '1' }), read({ 'a[>': ']=1' })],
     [
       'bytes after compressed data',

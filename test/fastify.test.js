@@ -128,7 +128,10 @@ test('a client that sends too much reads its 413, and keeps its connection', asy
 
 test('a streaming route gets fields, within the limit that applies', async () => {
   const handler = (request) => gather(request.body)
-  const formStream = (request) => ({ stream: ['f'], limits: { bodyBytes: Number(request.query.limit) } })
+  const formStream = async (request) => ({
+    stream: ['f'],
+    limits: { bodyBytes: Number(request.query.limit) },
+  })
   const chosen = await start(formtap, { handler, route: { bodyLimit: 5, config: { formStream } } })
   expect((await post(chosen, 'a=1&f=%FF', { path: '/?limit=9' })).body.fields).toEqual([
     ['a', '1'],
@@ -148,6 +151,15 @@ test('a streaming route gets fields, within the limit that applies', async () =>
   })
   expect((await post(inherited, ['a=123'])).body).toEqual([{ key: 'a', value: '123' }])
   expect((await post(inherited, ['a=1234'])).status).toBe(413)
+})
+
+test("a hook's stream that fails before a streaming route reads it fails only that route", async () => {
+  const route = { ...replacing(inflating).route, config: { formStream: {} } }
+  const handler = async (request) =>
+    gather(request.body, await new Promise((resolve) => setTimeout(resolve, 50)))
+  expect((await post(await start(formtap, { route, handler }), 'not gzip')).body.error.code).toBe(
+    'ERR_FORM_ABORTED',
+  )
 })
 
 test('works with inject, and refuses bad options', async () => {

@@ -235,10 +235,15 @@ test('a refusal waits until somebody can hear it', async () => {
   expect(looped.error.code).toBe('ERR_FORM_UNSUPPORTED_TYPE')
 })
 
-test('a signal fails the parser with its reason', async () => {
+test.each([
+  ['a listener', (parser) => parser.on('field', () => new Promise(() => {})).write('a&b&')],
+  ['the listener of the last field', (parser) => parser.on('field', () => new Promise(() => {})).end('a')],
+  ['a reader', (parser) => parser.pause().write(numbered(100))],
+])('a signal fails a parser that waits for %s', async (_name, stall) => {
   const controller = new AbortController()
-  const parser = new FormParser({ signal: controller.signal }).on('field', () => new Promise(() => {}))
-  parser.write('a&b&')
+  const parser = new FormParser({ signal: controller.signal })
+  stall(parser)
+  await settle()
   controller.abort(new Error('enough'))
   expect(await failure(parser)).toBe(controller.signal.reason)
 })

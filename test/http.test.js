@@ -242,6 +242,56 @@ test('an open value fails when the client leaves', async () => {
   await expect(readAll(value)).rejects.toMatchObject({ code: 'ERR_FORM_ABORTED' })
 })
 
+test('a piped request brings its own headers, and shows that it has no body', async () => {
+  const port = await serve(
+    answering((req, _options, seen) => READERS.FormParser(req, { headers: undefined }, seen)),
+  )
+  expect((await post(port, zlib.gzipSync('a=1'), encoded('gzip'))).body).toEqual({ a: '1' })
+  expect(
+    (await post(port, undefined, { method: 'GET', headers: { 'content-type': 'application/json' } })).body,
+  ).toEqual({})
+})
+
+test.each(Object.entries(READERS))(
+  '%s sees an HTTP/2 reset even after the answer has gone',
+  async (_name, read) => {
+    const outcome = deferred()
+    const server = http2.createServer((req, res) => {
+      const seen = []
+      read(req, {}, seen).then(
+        () => outcome.resolve({ seen }),
+        (error) => outcome.resolve({ seen, error }),
+      )
+      res.writeHead(202).end()
+    })
+    const session = http2.connect(`http://127.0.0.1:${await listen(server)}`)
+    const request = session.request({ ':method': 'POST', ...FORM }).on('error', () => {})
+    request.write('amount=10')
+    await once(request, 'response')
+    request.destroy(new Error('gone'))
+    expect(await outcome).toMatchObject({ seen: [], error: { code: 'ERR_FORM_ABORTED' } })
+    session.destroy()
+  },
+)
+
+test('a bare HTTP/2 stream can still be answered after a refusal', async () => {
+  const server = http2.createServer().on('stream', async (stream, headers) => {
+    const error = await collect(stream, { headers, limits: { fields: 0 } }).catch((caught) => caught)
+    stream.respond({ ':status': error.status }, { endStream: true })
+  })
+  const session = http2.connect(`http://127.0.0.1:${await listen(server)}`)
+  const [headers] = await once(session.request({ ':method': 'POST', ...FORM }).end('a=1'), 'response')
+  expect(headers[':status']).toBe(413)
+  session.destroy()
+})
+
+test('leaving the loop closes a response', async () => {
+  const port = await serve((_req, res) => res.writeHead(200, FORM).write('a=1&'))
+  const [response] = await once(http.get({ host: '127.0.0.1', port }), 'response')
+  for await (const _ of fields(response)) break
+  expect(response.destroyed).toBe(true)
+})
+
 test('a response that Node received is a source too', async () => {
   const port = await serve((_req, res) => res.writeHead(200, FORM).end('token=a%2Bb'))
   const [response] = await once(http.get({ host: '127.0.0.1', port }), 'response')

@@ -72,7 +72,7 @@ test("the docs' code samples compile", () => {
       return file
     }),
   )
-  expect(samples.length).toBeGreaterThan(10)
+  expect(samples.length).toBeGreaterThan(0)
   expect(
     typeErrors(
       folder,

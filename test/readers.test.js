@@ -115,6 +115,33 @@ describe.each([
     expect(source.destroyed).toBe(true)
   })
 
+  test('gives nothing more after a signal, though fields or an error wait', async () => {
+    for (const limits of [{}, { fields: 50 }]) {
+      const controller = new AbortController()
+      let count = 0
+      const loop = async () => {
+        for await (const _ of read(['a&'.repeat(99)], { signal: controller.signal, limits }))
+          controller.abort(++count)
+      }
+      await expect(loop()).rejects.toBe(1)
+      expect(count).toBe(1)
+    }
+  })
+
+  test('gives a slow reader all the fields before a fault in the compression', async () => {
+    const gzip = gzipSync(`${`k=${'v'.repeat(997)}&`.repeat(200)}last`)
+    const junk = Buffer.from('\0\n')
+    for (const chunks of [[gzip.subarray(0, -4)], [Buffer.concat([gzip, junk])], [gzip, junk]]) {
+      let count = 0
+      const loop = async () => {
+        for await (const _ of read(chunks, { headers: { ...FORM, 'content-encoding': 'gzip' } }))
+          await settle(count++)
+      }
+      await expect(loop()).rejects.toMatchObject({ code: 'ERR_FORM_INVALID_COMPRESSION' })
+      expect(count).toBe(200)
+    }
+  })
+
   test('applies the request rules when given headers', async () => {
     const headers = { 'Content-Type': `${FORM['content-type']}; charset=latin1`, 'Content-Encoding': 'gzip' }
     expect(await gather(read(cutInto(gzipSync('a=%E9'), [1]), { headers }))).toEqual({ fields: [['a', 'é']] })
@@ -136,6 +163,8 @@ describe('sources', () => {
     ['a generator', generated],
     ['a Node stream', () => Readable.from(generated())],
     ['a Web stream', () => webStream(['a=', '1'])],
+    ['fields', () => node.fields(['a=1'])],
+    ['a stream that another listens to', () => Readable.from(['a=1']).on('readable', () => {})],
     ['a Blob', () => new Blob(['a=1'])],
     ['a Request', () => asRequest('a=1')],
     [
@@ -176,6 +205,29 @@ describe('sources', () => {
     await expect(collect(asRequest('a=1', { ...FORM, 'content-length': '4' }))).rejects.toMatchObject({
       code: 'ERR_FORM_ABORTED',
     })
+  })
+
+  test('so is one of strings, and a used one is still refused for its size', async () => {
+    const headers = { ...FORM, 'content-length': '4' }
+    await expect(collect(['a=1'], { headers })).rejects.toMatchObject({ code: 'ERR_FORM_ABORTED' })
+    expect(String(await collect(['a=é'], { headers }))).toBe('a=%C3%A9')
+    const used = asRequest('a=12', headers)
+    await used.text()
+    await expect(collect(used, { limits: { bodyBytes: 1 } })).rejects.toMatchObject({ status: 413 })
+  })
+
+  test('one that fails before the loop starts fails the loop, not the process', async () => {
+    const source = new PassThrough()
+    const form = node.fields(source)
+    source.destroy(new RangeError('disk'))
+    await settle()
+    await expect(gather(form)).rejects.toThrow(RangeError)
+  })
+
+  test('a loop leaves a FormParserStream unlocked', async () => {
+    const readable = webStream(['a&b']).pipeThrough(new FormParserStream())
+    for await (const _ of readable) break
+    expect(await readable.getReader().read()).toMatchObject({ done: true })
   })
 
   test('a refused Request is read off up to 64 MiB, and then cancelled', async () => {

@@ -99,9 +99,12 @@ describe('encodeStream', () => {
     await reader.cancel()
   })
 
-  test('fails if a source does, even before its turn, and releases the others', async () => {
+  test.each([
+    ['a record', (a, b) => ({ a, b })],
+    ['a Map', (a, b) => new Map(Object.entries({ a, b }))],
+  ])('fails if a source in %s does, even before its turn, and releases the others', async (_name, make) => {
     const last = new PassThrough()
-    const stream = encodeStream({ missing: createReadStream('/no/such/file'), last })
+    const stream = encodeStream(make(createReadStream('/no/such/file'), last))
     await new Promise((resolve) => setTimeout(resolve, 20))
     await expect(readAll(stream)).rejects.toMatchObject({ code: 'ENOENT' })
     expect(last.destroyed).toBe(true)

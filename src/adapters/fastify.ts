@@ -2,8 +2,9 @@ import { Buffer } from 'node:buffer'
 import type { Readable } from 'node:stream'
 import { errorCodes, type FastifyInstance, type FastifyPluginAsync, type FastifyRequest } from 'fastify'
 import { COUNT, checkOptions } from '../check-options.js'
-import { FormError } from '../errors.js'
+import { bodyTooLarge, FormError } from '../errors.js'
 import { RecordBuilder } from '../query/record.js'
+import { discardMessage } from '../request/discard.js'
 import type { HeadersLike } from '../request/message.js'
 import { charsetOf, FORM_TYPE } from '../request/rules.js'
 import { collect } from '../streams/collect.js'
@@ -22,10 +23,12 @@ export interface FormtapOptions {
   parser?: ((text: string) => unknown) | undefined
 }
 
+type FormStream = ParserOptions | ((request: FastifyRequest) => ParserOptions | Promise<ParserOptions>)
+
 declare module 'fastify' {
   interface FastifyContextConfig {
     /** Makes `request.body` an async iterable of fields, read with these options. */
-    formStream?: ParserOptions | ((request: FastifyRequest) => ParserOptions)
+    formStream?: FormStream
   }
 }
 
@@ -61,14 +64,15 @@ async function register(fastify: FastifyInstance, { bodyLimit, parser }: Formtap
     const { bodyLimit: routeLimit, config } = request.routeOptions
     // onRoute misses routes that were added before the plugin had loaded.
     const limit = routeLimit !== serverLimit || OWN_LIMIT in config ? routeLimit : bodyLimit || serverLimit
-    const chosen = typeof config.formStream === 'function' ? config.formStream(request) : config.formStream
     const isRaw = payload === request.raw
-    if (!chosen && !parser && isRaw && isSmall(request.raw, limit)) {
+    // A hook's stream may fail before it is read, which must not be an uncaught error.
+    if (!isRaw) payload.on('error', () => {})
+    if (!config.formStream && !parser && isRaw && isSmall(request.raw, limit)) {
       smallBody(request, done)
       return
     }
-    const reading = chosen
-      ? streamBody(request, payload, limit, chosen)
+    const reading = config.formStream
+      ? streamBody(request, payload, limit, config.formStream)
       : wholeBody(request, payload, limit, parser)
     reading.then(
       (body) => done(null, body),
@@ -98,18 +102,16 @@ async function streamBody(
   request: FastifyRequest,
   payload: Payload,
   limit: number,
-  options: ParserOptions,
+  formStream: FormStream,
 ): Promise<unknown> {
+  const options = typeof formStream === 'function' ? await formStream(request) : formStream
   const bodyBytes = options.limits?.bodyBytes ?? limit
-  const headers = headersFor(request, payload, bodyBytes)
-  const body = readFields(
+  const headers = admit(request, payload, bodyBytes)
+  return readFields(
     payload,
     { headers, ...options, limits: { ...options.limits, bodyBytes } },
     openNodeStream,
   )
-  // Its first step is the refusal, which is better made before the handler runs.
-  if ('content-length' in headers) await body.next()
-  return body
 }
 
 async function wholeBody(
@@ -118,7 +120,7 @@ async function wholeBody(
   limit: number,
   parser: FormtapOptions['parser'],
 ): Promise<unknown> {
-  const headers = headersFor(request, payload, limit)
+  const headers = admit(request, payload, limit)
   const reading = parser
     ? readBytes(payload, headers, limit)
     : collect(payload, { headers, limits: limitedTo(limit) })
@@ -134,13 +136,15 @@ async function wholeBody(
   return Buffer.isBuffer(body) ? parser?.(body.toString()) : Object.setPrototypeOf(body.toObject(), BARE)
 }
 
-/** A hook's stream is already decompressed and has a length of its own, so the length serves only to refuse. */
-function headersFor({ headers, raw }: FastifyRequest, payload: Payload, limit: number): HeadersLike {
-  const type = headers['content-type']
-  if (Number(headers['content-length']) > limit)
-    return { 'content-type': type, 'content-length': headers['content-length'] }
+/** Refuses a body that is declared too large. Gives the headers that still describe the payload. */
+function admit({ headers, raw }: FastifyRequest, payload: Payload, limit: number): HeadersLike {
+  if (Number(headers['content-length']) > limit) {
+    if (payload === raw) discardMessage(raw)
+    throw bodyTooLarge(limit)
+  }
+  // A hook's stream is decompressed already, and has a length of its own.
   return {
-    'content-type': type,
+    'content-type': headers['content-type'],
     'content-encoding': payload === raw ? headers['content-encoding'] : undefined,
   }
 }

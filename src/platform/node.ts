@@ -37,17 +37,28 @@ export function createDecompressor(coding: keyof typeof FACTORIES): Decompressor
   const stream = zlib[FACTORIES[coding] as 'createGunzip']({ chunkSize: 64 * 1024 })
   let written = 0
   return {
-    output: stream.iterator({ destroyOnReturn: false }),
+    output: outputOf(stream),
     write: (chunk: Uint8Array) =>
       new Promise((resolve, reject) => {
         written += chunk.length
         stream.write(chunk, (error) => {
+          if (!error && stream.bytesWritten === written) return resolve()
           // zlib stops in silence at the end of its data, which would drop whatever follows.
-          if (error || stream.bytesWritten < written) reject(error ?? new Error('data after the end'))
-          else resolve()
+          stream.end()
+          reject(error ?? new Error('There are bytes after the end of the data'))
         })
       }),
     end: async () => void stream.end(),
     destroy: () => void stream.destroy(),
+  }
+}
+
+async function* outputOf(stream: zlib.Gunzip): AsyncGenerator<Uint8Array> {
+  try {
+    yield* stream.iterator({ destroyOnReturn: false })
+  } catch (error) {
+    // The iterator leaves behind what was inflated before the error.
+    if (stream.readableLength > 0) yield stream.read()
+    throw error
   }
 }

@@ -2,19 +2,19 @@
 // the rest of its body is read and thrown away, though not without end.
 import type { Chunk } from '../bytes.js'
 import { MiB } from '../tokenizer/options.js'
-import type { NodeMessage } from './message.js'
+import type { NodeStream } from './message.js'
 
 const DISCARD_BYTES = 64 * MiB
 /** How long a client that has sent even more is given to read the answer. */
 const LINGER_MS = 1000
 
-export function discardMessage(message: NodeMessage): void {
+export function discardMessage(message: NodeStream): void {
   let left = DISCARD_BYTES
   const count = (chunk: Chunk): void => {
     left -= chunk.length
     if (left >= 0) return
     message.off('data', count).pause()
-    setTimeout(() => message.socket.destroy(), LINGER_MS)
+    setTimeout(() => (message.socket ?? message).destroy(), LINGER_MS)
   }
   message.on('data', count).resume()
 }

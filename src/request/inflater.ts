@@ -51,7 +51,7 @@ export class Inflater {
   #unlessDestroyed(work: Promise<void>): Promise<void> {
     return new Promise((resolve) => {
       this.#wake = resolve
-      work.catch(this.#refuse).then(resolve)
+      work.catch((cause: unknown) => this.#drained.then(() => this.#refuse(cause))).then(resolve)
     })
   }
 }

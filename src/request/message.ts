@@ -12,8 +12,13 @@ export interface NodeStream {
   readonly readableEnded: boolean
   readonly readableDidRead: boolean
   readonly errored: Error | null
-  /** HTTP only. An HTTP/2 request that is cut off says so here alone, and then ends as if it were whole. */
+  /** An HTTP/2 body that is cut off shows it in one of these three alone, and then ends as if it were whole. */
   readonly aborted?: boolean
+  readonly rstCode?: number
+  readonly stream?: { rstCode: number; endAfterHeaders: boolean }
+  readonly socket?: { destroy(): unknown } | null
+  read(): unknown
+  prependListener(event: string, listener: () => void): this
   on<Value>(event: string, listener: (value: Value) => void): this
   off<Value>(event: string, listener: (value: Value) => void): this
   pause(): this
@@ -26,8 +31,6 @@ export interface NodeMessage extends NodeStream {
   readonly headers: HeadersLike
   readonly httpVersionMajor: number
   readonly method?: string | null
-  readonly socket: { destroy(): unknown }
-  readonly stream?: { endAfterHeaders: boolean }
 }
 
 /** A fetch `Request` or `Response`. */
@@ -43,6 +46,11 @@ export function isNodeStream(source: unknown): source is NodeStream {
 
 export function isNodeMessage(source: unknown): source is NodeMessage {
   return isNodeStream(source) && 'headers' in source
+}
+
+/** Whether the stream is a request that a server has yet to answer, which destroying it would prevent. */
+export function awaitsAnswer(stream: NodeStream): boolean {
+  return isNodeMessage(stream) ? Boolean(stream.method) : 'respond' in stream
 }
 
 export function isFetchMessage(source: unknown): source is FetchMessage {

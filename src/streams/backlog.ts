@@ -10,8 +10,9 @@ import { type OpenStream, Value } from './value.js'
  */
 export class Backlog<Stream> implements Outlet, Handlers {
   readonly handlers: Handlers = this
-  /** How the body ended, once it has. It is `abrupt` if it was stopped, or failed inside a streamed value. */
-  outcome: { failed: boolean; error?: unknown; abrupt?: boolean } | undefined
+  /** How the body ended, once it has. `'cut'` is a failure in the middle of a streamed value. */
+  outcome: 'finished' | 'failed' | 'cut' | 'aborted' | undefined
+  error: unknown
   readonly #openStream: OpenStream<Stream>
   readonly #serve: () => void
   /** A key and its value, in turn. Objects made this early would outlive a garbage collection. */
@@ -32,6 +33,10 @@ export class Backlog<Stream> implements Outlet, Handlers {
   /** Whether everything so far has been delivered. */
   get isEmpty(): boolean {
     return this.#next === this.#items.length && this.#reading?.settled !== false
+  }
+
+  get failed(): boolean {
+    return this.outcome !== undefined && this.outcome !== 'finished'
   }
 
   field(key: string, value: string): void {
@@ -61,19 +66,19 @@ export class Backlog<Stream> implements Outlet, Handlers {
   }
 
   finish(): void {
-    this.outcome = { failed: false }
+    this.outcome = 'finished'
     this.update()
   }
 
-  fail(error: unknown, urgent: boolean): void {
-    this.outcome = { failed: true, error, abrupt: urgent || this.#writing !== undefined }
-    this.#writing?.fail(error)
-    if (urgent) {
-      this.#reading?.fail(error)
-      this.#items = []
-      this.#next = 0
-    }
-    this.update()
+  fail(error: unknown): void {
+    this.#end(this.#writing ? 'cut' : 'failed', error)
+  }
+
+  abort(reason: unknown): void {
+    this.#reading?.fail(reason)
+    this.#items = []
+    this.#next = 0
+    this.#end('aborted', reason)
   }
 
   /** The next field, if one is due. */
@@ -118,6 +123,13 @@ export class Backlog<Stream> implements Outlet, Handlers {
       this.#updating = false
     }
     this.#release()
+  }
+
+  #end(outcome: typeof this.outcome, error: unknown): void {
+    this.outcome = outcome
+    this.error = error
+    this.#writing?.fail(error)
+    this.update()
   }
 
   #wantsSlice(): boolean {

@@ -14,9 +14,9 @@ export interface Collectable {
   [COLLECT](options: CollectOptions): AsyncIterable<Field>
 }
 
-/** A `FormParser`, a `FormParserStream` or its readable side. Node's `pipeline` passes on items of unknown type. */
+/** Any reader's fields. */
 export type ParserSource =
-  AsyncIterable<unknown> | ReadableStream<Field> | { readonly readable: ReadableStream<Field> }
+  AsyncIterable<Field> | ReadableStream<Field> | { readonly readable: ReadableStream<Field> }
 
 const PARSER_RULES = { limits: READ_RULES.limits, signal: READ_RULES.signal }
 
@@ -28,13 +28,20 @@ export function collect(source: FormSource | ParserSource, options: CollectOptio
   if (isObject(source) && COLLECT in source) return collectParser(source as Collectable, options)
   return new Promise((resolve, reject) => {
     const list = new FieldList()
-    const outlet = {
-      handlers: list,
-      pace: () => undefined,
-      finish: () => resolve(new QueryMap(list)),
-      fail: reject,
+    const finish = (): void => {
+      intake.unwatchSignals()
+      resolve(new QueryMap(list))
     }
-    pump(source, opener(source), new Intake(outlet, options, true))
+    const fail = (error: unknown): void => {
+      intake.unwatchSignals()
+      reject(error)
+    }
+    const intake = new Intake(
+      { handlers: list, pace: () => undefined, finish, fail, abort: fail },
+      options,
+      true,
+    )
+    pump(source, opener(source), intake)
   })
 }
 

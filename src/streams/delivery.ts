@@ -67,9 +67,10 @@ export class Delivery extends Backlog<Readable> {
     super.valueStart(key)
   }
 
-  override fail(error: unknown, urgent: boolean): void {
+  override abort(reason: unknown): void {
     this.#detour()
-    super.fail(error, urgent)
+    this.#returned.length = 0
+    super.abort(reason)
   }
 
   /** Makes the next field look again at who listens and who reads. */
@@ -83,11 +84,12 @@ export class Delivery extends Backlog<Readable> {
   afterRead(): void {
     if (this.#parser.readableLength > 0) return
     this.#bufferedText = 0
-    if (this.#full || this.outcome?.failed) this.update()
+    if (this.#full || this.failed) this.update()
   }
 
   /** `read` for a loop. Unless others are watching, fields go round the readable side's buffer, which is slow. */
   take(): unknown {
+    if (this.outcome === 'aborted') return null
     if (this.#parser.readableLength === 0) {
       const field = this.#unwatched ? this.shift() : undefined
       if (field !== undefined) return field
@@ -99,7 +101,7 @@ export class Delivery extends Backlog<Readable> {
 
   #deliver(): void {
     try {
-      while (this.#isOpen()) {
+      while (this.#isOpen() && this.outcome !== 'aborted') {
         const field = this.shift()
         if (field === undefined) break
         this.#send(field)
@@ -107,9 +109,11 @@ export class Delivery extends Backlog<Readable> {
     } catch (error) {
       this.#parser.destroy(error as Error)
     }
-    this.#direct = this.#isOpen() && this.isEmpty && !this.outcome
+    if (this.#isOpen() && this.isEmpty && !this.outcome) this.#direct = true
+    else this.#detour()
     // The listener of a value that was cut short may be waiting for an end that never comes.
-    if (this.outcome && this.isEmpty && (this.#pendingListeners === 0 || this.outcome.abrupt)) this.#settled()
+    const delivered = this.isEmpty && (this.#pendingListeners === 0 || this.outcome === 'cut')
+    if (this.outcome === 'aborted' || (this.outcome && delivered)) this.#settled()
   }
 
   /** Sends the next field through the queue. */

@@ -54,13 +54,17 @@ class StreamEncoder {
 
   start(items: object): ReadableStream<Uint8Array> {
     const producer = this.#producer
-    // A file that cannot be opened says so long before its turn, and somebody has to be listening by then.
-    for (const item of Array.isArray(items) ? items : []) {
-      visitItem(item, this.#nested, (_key, value) => isStream(value) && producer.open(value))
+    if (Array.isArray(items) || items instanceof Map || items instanceof Set) {
+      for (const item of items) visitItem(item, this.#nested, (_key, value) => this.#claim(value))
     }
     producer.open(items)
     producer.run(() => producer.each(items, (item) => this.#writeItem(item)))
     return producer.stream
+  }
+
+  /** A file that cannot be opened says so long before its turn, and somebody has to be listening by then. */
+  #claim(value: unknown): void {
+    if (isStream(value)) this.#producer.open(value)
   }
 
   #writeItem(item: unknown): Promise<void> | undefined {
@@ -71,6 +75,7 @@ class StreamEncoder {
   }
 
   async #writeFields(fields: [string, unknown][]): Promise<void> {
+    for (const [, value] of fields) this.#claim(value)
     for (const [key, value] of fields) {
       const wait = this.#writeField(key, value) ?? this.#producer.room()
       if (wait) await wait

@@ -1,7 +1,8 @@
 import { aborted } from '../errors.js'
 import { Backlog } from './backlog.js'
+import { COLLECT } from './collect.js'
 import { Intake } from './intake.js'
-import type { Field, ParserOptions, StreamedField } from './options.js'
+import type { CollectOptions, Field, ParserOptions, StreamedField } from './options.js'
 import type { OpenStream } from './value.js'
 
 type AnyField<Stream> = Field | StreamedField<Stream>
@@ -18,6 +19,9 @@ export class FieldReader<Stream> implements AsyncIterableIterator<AnyField<Strea
   readonly #waiters: Waiter<Stream>[] = []
   /** Called at the first `next` or `return`. */
   onFirstUse: (() => void) | undefined
+  /** Called when there will be no more fields. */
+  onOver: (() => void) | undefined
+  #asked = false
   #over = false
 
   constructor(options: ParserOptions, openStream: OpenStream<Stream>) {
@@ -26,6 +30,7 @@ export class FieldReader<Stream> implements AsyncIterableIterator<AnyField<Strea
   }
 
   next(): Promise<IteratorResult<AnyField<Stream>, undefined>> {
+    this.#asked = true
     if (this.#waiters.length === 0) {
       this.backlog.skipUntaken()
       const value = this.backlog.shift()
@@ -42,12 +47,22 @@ export class FieldReader<Stream> implements AsyncIterableIterator<AnyField<Strea
     this.#over = true
     this.#use()
     this.backlog.skipUntaken()
-    this.intake.fail(aborted(new Error('The reader of the form stopped')), true)
+    this.intake.abort(aborted(new Error('The reader of the form stopped')))
     return { value: undefined, done: true }
   }
 
   [Symbol.asyncIterator](): this {
     return this
+  }
+
+  /** Whether a field has been asked for. */
+  get asked(): boolean {
+    return this.#asked
+  }
+
+  [COLLECT](options: CollectOptions): AsyncIterable<Field> {
+    this.intake.startCollecting(options, this.#asked)
+    return this as AsyncIterable<Field>
   }
 
   #use(): void {
@@ -63,9 +78,12 @@ export class FieldReader<Stream> implements AsyncIterableIterator<AnyField<Strea
       if (value === undefined && !(backlog.outcome && backlog.isEmpty)) return
       const waiter = this.#waiters.shift() as Waiter<Stream>
       if (value !== undefined) waiter.resolve({ value, done: false })
-      else if (backlog.outcome?.failed && !this.#over) waiter.reject(backlog.outcome.error)
+      else if (backlog.failed && !this.#over) waiter.reject(backlog.error)
       else waiter.resolve({ value: undefined, done: true })
       this.#over ||= value === undefined
     }
+    if (!this.#over && backlog.outcome !== 'aborted') return
+    this.intake.unwatchSignals()
+    this.onOver?.()
   }
 }

@@ -1,3 +1,4 @@
+import { isNodeStream } from '../request/message.js'
 import { FieldReader } from './field-reader.js'
 import type { FieldOf, FormSource, ParserOptions, StreamSelector } from './options.js'
 import { pump } from './pump.js'
@@ -14,5 +15,7 @@ export function readFields<Selector extends StreamSelector, Stream>(
   const open = opener(source)
   // Until then the body is untouched, so a handler that answers without looking leaves nothing stalled.
   reader.onFirstUse = (): void => pump(source, open, reader.intake)
+  // A failure meanwhile is found then, and must not be an uncaught error now.
+  if (isNodeStream(source)) source.on('error', () => {})
   return reader as AsyncIterableIterator<FieldOf<Selector, Stream>>
 }

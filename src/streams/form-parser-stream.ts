@@ -1,4 +1,5 @@
 import { aborted } from '../errors.js'
+import { checkUnread } from '../request/message.js'
 import { COLLECT } from './collect.js'
 import { FieldReader } from './field-reader.js'
 import type { CollectOptions, Field, FieldOf, ParserOptions, StreamSelector } from './options.js'
@@ -17,7 +18,7 @@ export class FormParserStream<Selector extends StreamSelector = undefined> {
   /** The body. */
   readonly writable: WritableStream<Uint8Array | string>
   readonly #reader: FieldReader<ReadableStream<Uint8Array>>
-  #started = false
+  #lock: { releaseLock(): void } | undefined
 
   constructor(options: ParserOptions<Selector> = {}) {
     const reader = new FieldReader(options, openWebStream)
@@ -30,35 +31,47 @@ export class FormParserStream<Selector extends StreamSelector = undefined> {
       write: (chunk) => intake.write(chunk),
       close: async () => {
         await intake.end()
-        if (backlog.outcome?.failed) throw backlog.outcome.error
+        if (backlog.failed) throw backlog.error
       },
       abort: (reason) => intake.sourceFailed(reason ?? aborted()),
     })
+    const start = (controller: ReadableStreamDefaultController): void => {
+      reader.onOver = (): void => {
+        this.#lock?.releaseLock()
+        if (backlog.outcome === 'aborted' && options.signal?.aborted) controller.error(backlog.error)
+      }
+    }
     this.readable = new ReadableStream(
-      { pull: (controller) => this.#pull(controller), cancel: async () => void (await reader.return()) },
+      {
+        start,
+        pull: (controller) => this.#pull(controller),
+        cancel: async () => void (await reader.return()),
+      },
       { highWaterMark: 0 },
     )
     Object.defineProperties(this.readable, {
       [COLLECT]: { value: this[COLLECT].bind(this) },
-      [Symbol.asyncIterator]: { value: () => (this.#started ? this.readable.values() : this.#takeOver()) },
+      [Symbol.asyncIterator]: { value: () => (reader.asked ? this.readable.values() : this.#takeOver()) },
     })
+    intake.watchSignal()
     intake.start()
   }
 
   /** @internal */
-  [COLLECT]({ limits, signal }: CollectOptions): AsyncIterable<Field> {
-    this.#reader.intake.startCollecting(limits, signal, this.#started || this.readable.locked)
-    return this.#takeOver() as AsyncIterable<Field>
+  [COLLECT](options: CollectOptions): AsyncIterable<Field> {
+    checkUnread(this.readable)
+    const fields = this.#reader[COLLECT](options)
+    this.#takeOver()
+    return fields
   }
 
   /** Locks the readable side and reads round it, since a Web stream costs more for each field than parsing. */
   #takeOver(): FieldReader<ReadableStream<Uint8Array>> {
-    this.readable.getReader()
+    this.#lock = this.readable.getReader()
     return this.#reader
   }
 
   async #pull(controller: ReadableStreamDefaultController): Promise<void> {
-    this.#started = true
     let { value: field } = await this.#reader.next()
     if (field === undefined) controller.close()
     for (let count = 1; field !== undefined; count++) {

@@ -29,26 +29,24 @@ export class FormParser<Selector extends StreamSelector = undefined> extends Tra
   readonly #intake: Intake
   /** The callback of the write or flush in progress. */
   #callback: TransformCallback | undefined
-  /** Until then a refusal waits, since there may be no listener for it yet. */
-  #inUse = false
+  readonly #hasHeaders: boolean
 
   constructor(options: ParserOptions<Selector> = {}) {
     super({ readableObjectMode: true, decodeStrings: false })
     this.#delivery = new Delivery(this, () => this.#settle())
     this.#intake = new Intake(this.#delivery, options, false)
-    this.on('pipe', (source: Readable) => {
-      followSource(source, this, this.#intake)
-      this.#use()
-    })
+    this.#hasHeaders = options.headers !== undefined
+    this.on('pipe', (source: Readable) => followSource(source, this, this.#intake))
     this.on('removeListener', this.#onListener)
     this.on('newListener', this.#onListener)
-    this.#intake.start()
+    this.#intake.watchSignal()
   }
 
   /** @internal */
   override _transform(chunk: Buffer | string, encoding: BufferEncoding, callback: TransformCallback): void {
     this.#callback = callback
-    this.#use()
+    this.#intake.start()
+    this.#delivery.update()
     const isText = typeof chunk !== 'string' || /^utf-?8$/i.test(encoding)
     const wait = this.#intake.write(isText ? chunk : Buffer.from(chunk, encoding))
     if (wait) wait.then(() => this.#acceptMore())
@@ -58,13 +56,14 @@ export class FormParser<Selector extends StreamSelector = undefined> extends Tra
   /** @internal */
   override _flush(callback: TransformCallback): void {
     this.#callback = callback
-    this.#use()
+    this.#intake.start()
     this.#intake.end()
   }
 
   /** @internal */
   override _destroy(error: Error | null, callback: (error: Error | null) => void): void {
-    if (!this.#intake.closed || !this.#delivery.isEmpty) this.#intake.fail(error ?? aborted(), true)
+    this.#intake.unwatchSignals()
+    if (!this.#intake.closed || !this.#delivery.isEmpty) this.#intake.abort(error ?? aborted())
     callback(error)
     if (this.#callback) this.#callBack(error ?? aborted())
   }
@@ -75,7 +74,7 @@ export class FormParser<Selector extends StreamSelector = undefined> extends Tra
     if (size !== 0 && !this.#delivery.pulled) {
       this.#delivery.pulled = true
       this.#delivery.audienceChanged()
-      this.#use()
+      this.#delivery.update()
     }
     const field: unknown = super.read(size)
     this.#delivery.afterRead()
@@ -89,27 +88,28 @@ export class FormParser<Selector extends StreamSelector = undefined> extends Tra
   }
 
   /** The fields. Leaving the loop destroys the parser. */
-  override [Symbol.asyncIterator](): AsyncIterableIterator<FieldOf<Selector, Readable>> {
-    process.nextTick(() => this.#use())
+  override [Symbol.asyncIterator](): AsyncIterableIterator<FieldOf<Selector, Readable>>
+  /** The inherited signature, without which `pipeline` is typed to refuse the parser. */
+  override [Symbol.asyncIterator](unused?: never): ReturnType<Transform[typeof Symbol.asyncIterator]>
+  override [Symbol.asyncIterator](): AsyncIterableIterator<unknown> {
     return iterateObjects(this, () => this.#delivery.take())
   }
 
   /** @internal */
-  [COLLECT]({ limits, signal }: CollectOptions): AsyncIterable<Field> {
-    this.#intake.startCollecting(limits, signal, this.#delivery.bypassed || this.readableDidRead)
+  [COLLECT](options: CollectOptions): AsyncIterable<Field> {
+    this.#intake.startCollecting(options, this.#delivery.bypassed || this.readableDidRead)
     return this[Symbol.asyncIterator]() as AsyncIterable<Field>
   }
 
   #onListener(event: string | symbol): void {
     if (event === 'field' || event === 'stream' || event === 'data' || event === 'readable') {
       this.#delivery.audienceChanged()
-      if (this.#inUse) process.nextTick(() => this.#delivery.update())
-    } else if (event === 'error' && this.#intake.closed) process.nextTick(() => this.#use())
-  }
-
-  #use(): void {
-    this.#inUse = true
-    this.#delivery.update()
+      if (this.#callback || this.writableEnded || this.readableLength > 0)
+        process.nextTick(() => this.#delivery.update())
+    } else if (event === 'error' && this.#hasHeaders) {
+      // Headers can be refused before a source comes, but not before somebody can hear it.
+      process.nextTick(() => this.#intake.start())
+    }
   }
 
   /** After a failure the write stays open, so that the source waits while earlier fields are delivered. */
@@ -124,16 +124,11 @@ export class FormParser<Selector extends StreamSelector = undefined> extends Tra
   }
 
   #settle(): void {
-    const { outcome, hasReader, listenersOnly } = this.#delivery
+    const { outcome, error, hasReader, listenersOnly } = this.#delivery
     if (this.destroyed) return
-    if (!outcome?.failed) {
+    if (outcome === 'finished') {
       this.#callBack()
       if (listenersOnly) this.resume()
-    } else if (
-      (this.#inUse || this.listenerCount('error') > 0) &&
-      (this.readableLength === 0 || !hasReader)
-    ) {
-      this.destroy(outcome.error as Error)
-    }
+    } else if (outcome === 'aborted' || this.readableLength === 0 || !hasReader) this.destroy(error as Error)
   }
 }

@@ -19,14 +19,16 @@ import { type Limits, Settings, withLimits } from '../tokenizer/options.js'
 import { Tokenizer } from '../tokenizer/tokenizer.js'
 import { COLLECT_RULES, type CollectOptions, PARSER_RULES, type ParserOptions } from './options.js'
 
-/** Where an intake sends what it finds. Exactly one of `finish` and `fail` is called. */
+/** Where an intake sends what it finds. */
 export interface Outlet {
   readonly handlers: Handlers
   /** Called after each slice. A promise holds back the next one, and must settle once the outlet has failed. */
   pace(): Promise<void> | undefined
   finish(): void
-  /** `urgent` means that fields which still wait are not wanted. */
-  fail(error: unknown, urgent: boolean): void
+  /** The body is at fault. The fields before the fault are still wanted. */
+  fail(error: unknown): void
+  /** The caller has stopped, and wants nothing more. May follow `finish` or `fail`. */
+  abort(reason: unknown): void
 }
 
 /** What a chunk costs, counted as bytes, so that a flood of tiny ones lets the event loop turn too. */
@@ -49,7 +51,10 @@ export class Intake {
   readonly #settings: Settings
   readonly #tokenizer: Tokenizer
   readonly #unwatch: (() => void)[] = []
+  #started = false
   #collecting: boolean
+  /** The limits that `collect` was given along with a parser. */
+  #collectLimits: Limits | undefined
   #framing: Framing | undefined
   #inflater: Inflater | undefined
   #search: CharsetSearch | undefined
@@ -68,30 +73,43 @@ export class Intake {
     this.#tokenizer = new Tokenizer(outlet.handlers, this.#settings)
   }
 
-  /** Applies the request rules, if there are headers. Comes before the first chunk. */
+  /** Applies the request rules, if there are headers. Comes before the first chunk, and acts once. */
   start(source?: unknown): void {
-    const { headers, charsetField, signal } = this.#options
+    if (this.#started || this.closed) return
+    this.#started = true
+    const { headers, charsetField } = this.#options
     try {
       const own = isNodeMessage(source) || isFetchMessage(source) ? source.headers : undefined
       if (headers ?? own) this.#applyRules((headers ?? own) as HeadersLike, source)
       checkUnread(source)
       if (charsetField !== undefined) this.#search = new CharsetSearch(charsetField, this.#settings)
       else this.#chooseCharset(undefined)
-      this.#watch(signal)
     } catch (error) {
       this.fail(error)
     }
   }
 
+  /** Heeds a signal until `unwatchSignals`, which the reader calls when it has delivered everything. */
+  watchSignal(signal: AbortSignal | undefined = this.#options.signal): void {
+    if (!signal) return
+    const abort = (): void => this.abort(signal.reason)
+    signal.addEventListener('abort', abort)
+    this.#unwatch.push(() => signal.removeEventListener('abort', abort))
+    if (signal.aborted) abort()
+  }
+
+  unwatchSignals(): void {
+    for (const unwatch of this.#unwatch) unwatch()
+  }
+
   /** Turns a streaming parser's defaults into those for collecting. */
-  startCollecting(limits: Limits | undefined, signal: AbortSignal | undefined, missedFields: boolean): void {
+  startCollecting({ limits, signal }: CollectOptions, missedFields: boolean): void {
     if (this.#settings.stream) throw new TypeError('The option "stream" cannot be used for a QueryMap')
     if (missedFields) throw bodyConsumed()
     this.#collecting = true
-    this.#settings.defaultTo(withLimits(defaultLimits(true, this.#framing), limits))
-    if ((this.#framing?.length ?? 0) > this.#settings.bodyBytes)
-      this.fail(bodyTooLarge(this.#settings.bodyBytes))
-    this.#watch(signal)
+    this.#collectLimits = limits
+    this.#applyLimits()
+    if (signal) this.watchSignal(signal)
   }
 
   write(value: unknown): Wait {
@@ -99,11 +117,11 @@ export class Intake {
     try {
       const chunk = asChunk(value)
       if (this.#framing?.untyped && chunk.length > 0) throw unsupportedType(undefined)
-      // A string's length in bytes is not known here, so it waives the check against Content-Length.
-      this.#received += typeof chunk === 'string' && !this.#inflater ? Infinity : chunk.length
+      const counted = typeof chunk === 'string' && this.#framing ? utf8Encoder.encode(chunk) : chunk
+      this.#received += counted.length
       if (!this.#inflater) return this.#parse(chunk)
       if (this.#received > this.#settings.bodyBytes) throw bodyTooLarge(this.#settings.bodyBytes)
-      return this.#inflater.write(typeof chunk === 'string' ? utf8Encoder.encode(chunk) : chunk)
+      return this.#inflater.write(counted as Uint8Array)
     } catch (error) {
       return void this.fail(error)
     }
@@ -116,12 +134,13 @@ export class Intake {
     return this.#inflater.end().then(() => this.#finish())
   }
 
-  fail(error: unknown, urgent = false): void {
-    if (!this.closed) {
-      this.#close()
-      this.onFailure?.(error)
-    } else if (!urgent) return
-    this.#outlet.fail(error, urgent)
+  fail(error: unknown): void {
+    if (this.#stop(error)) this.#outlet.fail(error)
+  }
+
+  abort(reason: unknown): void {
+    this.#stop(reason)
+    this.#outlet.abort(reason)
   }
 
   /** Over HTTP, whatever breaks the source means that the sender has gone. */
@@ -130,13 +149,11 @@ export class Intake {
   }
 
   #applyRules(headers: HeadersLike, source: unknown): void {
-    const settings = this.#settings
     const framing = readFraming(headers, lacksBody(source), isResponse(source))
     this.#framing = framing
-    settings.strictText = this.#options.strictText ?? true
-    settings.defaultTo(defaultLimits(this.#collecting, framing))
-    if ((framing.length ?? 0) > settings.bodyBytes) throw bodyTooLarge(settings.bodyBytes)
-    if (framing.coding) {
+    this.#settings.strictText = this.#options.strictText ?? true
+    this.#applyLimits()
+    if (framing.coding && !this.closed) {
       this.#inflater = new Inflater(
         framing.coding,
         (bytes) => this.#parse(bytes),
@@ -150,12 +167,10 @@ export class Intake {
     if (label !== undefined) this.#settings.charset = sentCharset(label)
   }
 
-  #watch(signal: AbortSignal | undefined): void {
-    if (!signal || this.closed) return
-    const abort = (): void => this.fail(signal.reason, true)
-    signal.addEventListener('abort', abort)
-    this.#unwatch.push(() => signal.removeEventListener('abort', abort))
-    if (signal.aborted) abort()
+  #applyLimits(): void {
+    const settings = this.#settings
+    settings.defaultTo(withLimits(defaultLimits(this.#collecting, this.#framing), this.#collectLimits))
+    if ((this.#framing?.length ?? 0) > settings.bodyBytes) this.fail(bodyTooLarge(settings.bodyBytes))
   }
 
   #parse(chunk: Chunk): Wait {
@@ -209,9 +224,16 @@ export class Intake {
     return undefined
   }
 
+  /** Closes early, and says whether it was open. */
+  #stop(error: unknown): boolean {
+    if (this.closed) return false
+    this.#close()
+    this.onFailure?.(error)
+    return true
+  }
+
   #close(): void {
     this.closed = true
     this.#inflater?.destroy()
-    for (const unwatch of this.#unwatch) unwatch()
   }
 }

@@ -7,6 +7,7 @@ import { finished, type Readable } from 'node:stream'
 export function iterateObjects<Item>(stream: Readable, read: () => unknown): AsyncIterableIterator<Item> {
   const waiting: (() => void)[] = []
   let outcome: { error: Error | null | undefined } | undefined
+  let left = false
   const wake = (): void => {
     for (const resume of waiting.splice(0)) resume()
   }
@@ -17,7 +18,7 @@ export function iterateObjects<Item>(stream: Readable, read: () => unknown): Asy
   })
 
   function next(): Promise<IteratorResult<Item>> {
-    const value = waiting.length === 0 ? (read() as Item | null) : null
+    const value = waiting.length === 0 && !left ? (read() as Item | null) : null
     if (value !== null) return Promise.resolve({ value, done: false })
     if (!outcome) return new Promise((resolve) => waiting.push(() => resolve(next())))
     const { error } = outcome
@@ -28,6 +29,7 @@ export function iterateObjects<Item>(stream: Readable, read: () => unknown): Asy
   return {
     next,
     async return(): Promise<IteratorResult<Item>> {
+      left = true
       outcome = { error: undefined }
       stream.destroy()
       return { value: undefined, done: true }

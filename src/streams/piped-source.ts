@@ -3,13 +3,15 @@ import type { EventEmitter } from 'node:events'
 import type { Readable, Writable } from 'node:stream'
 import { aborted } from '../errors.js'
 import { discardMessage } from '../request/discard.js'
-import { checkUnread, isNodeMessage } from '../request/message.js'
+import { awaitsAnswer, checkUnread, type NodeStream } from '../request/message.js'
 import type { Intake } from './intake.js'
 import { leavesBodyAlone } from './pump.js'
 import { watchForDeath } from './source.js'
 
 export function followSource(source: Readable, parser: Writable, intake: Intake): void {
+  intake.start(source)
   try {
+    // An earlier source may have started the intake.
     checkUnread(source)
   } catch (error) {
     intake.fail(error)
@@ -24,13 +26,13 @@ export function followSource(source: Readable, parser: Writable, intake: Intake)
     if (from !== source) return
     parser.off('unpipe', unpiped)
     unwatch()
-    if (!parser.destroyed || !isNodeMessage(source)) return
+    if (!parser.destroyed || !awaitsAnswer(source)) return
     if (!leavesBodyAlone(parser.errored)) {
       discardMessage(source)
       return
     }
     // Node discards a body that nobody has read once the answer is sent, but takes pipe() for a reader.
-    const response = (source.socket as { _httpMessage?: EventEmitter } | null)?._httpMessage
+    const response = ((source as NodeStream).socket as { _httpMessage?: EventEmitter } | null)?._httpMessage
     response?.once('finish', () => {
       if (source.listenerCount('data') + source.listenerCount('readable') === 0) discardMessage(source)
     })

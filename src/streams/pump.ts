@@ -1,6 +1,6 @@
 import { FormError } from '../errors.js'
 import type { Intake } from './intake.js'
-import type { SourceReader } from './source.js'
+import { quietly, type SourceReader } from './source.js'
 
 /** These refusals leave the body to someone else. */
 export function leavesBodyAlone(error: unknown): boolean {
@@ -11,8 +11,9 @@ export function leavesBodyAlone(error: unknown): boolean {
 /** Reads a source into an intake, at the intake's pace, and releases the source if that stops early. */
 export function pump(source: unknown, open: () => SourceReader, intake: Intake): void {
   intake.onFailure = (error: unknown): void => {
-    if (!leavesBodyAlone(error)) open().release()
+    if (!leavesBodyAlone(error)) quietly(async () => open().release())
   }
+  intake.watchSignal()
   intake.start(source)
   if (intake.closed) return
   const reader = open()

@@ -4,8 +4,8 @@ import { isObject } from '../check-options.js'
 import { aborted } from '../errors.js'
 import { discardMessage, discardStream } from '../request/discard.js'
 import {
+  awaitsAnswer,
   isFetchMessage,
-  isNodeMessage,
   isNodeStream,
   isResponse,
   type NodeStream,
@@ -58,58 +58,68 @@ function readWeb(stream: ReadableStream, isRequest: boolean): SourceReader {
 }
 
 /** Nobody is left to tell that a released source has failed. */
-function quietly(work: () => Promise<unknown>): void {
+export function quietly(work: () => Promise<unknown>): void {
   work().catch(() => {})
 }
 
 /** Calls `died` if the stream stops short of its end, or already has. Returns a function that stops watching. */
 export function watchForDeath(stream: NodeStream, died: (cause: Error | undefined) => void): () => void {
-  const check = (): void => {
-    if (!stream.readableEnded && (stream.destroyed || stream.aborted)) died(stream.errored ?? undefined)
+  const checkReset = (): void => {
+    if (stream.aborted || (stream.stream ?? stream).rstCode) died(stream.errored ?? undefined)
   }
-  stream.on('error', died).on('aborted', check).on('close', check)
+  const check = (): void => {
+    if (stream.readableEnded) return
+    if (stream.destroyed) died(stream.errored ?? undefined)
+    else checkReset()
+  }
+  stream.on('error', died).on('aborted', check).on('close', check).prependListener('end', checkReset)
   check()
-  return () => void stream.off('error', died).off('aborted', check).off('close', check)
+  return () => void stream.off('error', died).off('aborted', check).off('close', check).off('end', checkReset)
 }
 
 /** Node's own iterator cannot be stopped while it waits, and destroys a request along with its socket. */
 class NodeReader implements SourceReader {
   readonly #stream: NodeStream
-  readonly #steps: (Step | Error)[] = []
+  #failure: Error | undefined
   #waiting: ((step: Step | Promise<Step>) => void) | undefined
 
   constructor(stream: NodeStream) {
     this.#stream = stream
-    stream.on('data', this.#onData).on('end', () => this.#add(DONE))
-    if (stream.readableEnded) this.#add(DONE)
-    watchForDeath(stream, (cause) => this.#add(cause instanceof Error ? cause : aborted(cause)))
-  }
-
-  next(): Step | Promise<Step> {
-    const step = this.#steps.shift()
-    if (step) return step instanceof Error ? Promise.reject(step) : step
-    return new Promise((resolve) => {
-      this.#waiting = resolve
-      this.#stream.resume()
+    stream.on('readable', this.#wake).on('end', this.#wake)
+    watchForDeath(stream, (cause) => {
+      this.#failure ??= cause ?? aborted()
+      this.#wake()
     })
   }
 
+  next(): Step | Promise<Step> {
+    return (
+      this.#poll() ??
+      new Promise((resolve) => {
+        this.#waiting = resolve
+      })
+    )
+  }
+
   release(): void {
-    this.#stream.off('data', this.#onData)
-    this.#add(DONE)
-    if (isNodeMessage(this.#stream)) discardMessage(this.#stream)
+    this.#waiting = undefined
+    this.#stream.off('readable', this.#wake)
+    if (awaitsAnswer(this.#stream)) discardMessage(this.#stream)
     else this.#stream.destroy()
   }
 
-  readonly #onData = (value: unknown): void => {
-    if (!this.#waiting) this.#stream.pause()
-    this.#add({ value })
+  #poll(): Step | Promise<never> | undefined {
+    const value = this.#stream.read()
+    if (value !== null) return { value }
+    if (this.#failure) return Promise.reject(this.#failure)
+    return this.#stream.readableEnded ? DONE : undefined
   }
 
-  #add(step: Step | Error): void {
-    this.#steps.push(step)
+  readonly #wake = (): void => {
     const waiting = this.#waiting
+    const step = waiting && this.#poll()
+    if (!step) return
     this.#waiting = undefined
-    waiting?.(this.next())
+    waiting(step)
   }
 }
