@@ -176,7 +176,8 @@ export const LEGACY_FIELDS = {
 export const NESTED = {
   'nest(decode)': ({ bytes }) => formtap.nest(formtap.decode(bytes)),
   'qs, nested': ({ bytes }) => qs.parse(bytes.toString(), QS),
-  // picoquery sees only brackets that are not escaped, so it gets a body that has them so, free of charge.
+  // picoquery sees only brackets that are not escaped, so both sides of its race get a body that has them so.
+  'nest(decode), bare brackets': ({ bareBrackets }) => formtap.nest(formtap.decode(bareBrackets)),
   picoquery: ({ bareBrackets }) => picoquery.parse(bareBrackets.toString(), PICOQUERY),
 }
 

@@ -51,7 +51,7 @@ export const ROWS = [
     Object.keys(LEGACY_SHAPES),
   ),
   row('nest-qs', 'nest(decode)', ['qs, nested'], ['2 KB', '200 KB'], [4, 4], ['grid']),
-  row('nest-picoquery', 'nest(decode)', ['picoquery'], FROM_2_KB, [1, 1], ['grid']),
+  row('nest-picoquery', 'nest(decode), bare brackets', ['picoquery'], FROM_2_KB, [1, 1], ['grid']),
   row('encode-pairs', 'encode(pairs)', ENCODERS, ALL_SIZES, [1.3, 2]),
   row('encode-record', 'encode(record)', ENCODERS, ALL_SIZES, [1.3, 2]),
   row('fresh-events', 'FormParser events', ['URLSearchParams', ...BUSBOYS], LARGE, [2, 4], FRESH),

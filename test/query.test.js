@@ -151,6 +151,7 @@ describe('bracket keys', () => {
     ['a[1700000000999]=z&a[1700000000111]=y&a[1]=x', { indices: 'compact' }, { a: ['x', 'y', 'z'] }],
     ['a[0]=x&t[]=y', { indices: 'keys' }, { a: { 0: 'x' }, t: ['y'] }],
     ['a=1&a[b]=2&a[c]=3', {}, { a: ['1', { b: '2', c: '3' }] }],
+    ['a[][b]=1&a[][c]=2&a[][b]=3', {}, { a: [{ b: '1' }, { c: '2' }, { b: '3' }] }],
     ['a[]=y&a[0]=x', {}, { a: ['x', 'y'] }],
     ['a[constructor][prototype]=1', {}, { a: { constructor: { prototype: '1' } } }],
   ])('%s with %j', (body, options, expected) => {

@@ -2,6 +2,7 @@ import { COUNT, checkOptions, oneOf, type Rules } from '../check-options.js'
 import { FormError, quote } from '../errors.js'
 import { Branch, type NestedObject, type Twig, toSlot } from './branch.js'
 import { LongKeys } from './long-keys.js'
+import { QueryMap } from './query-map.js'
 import { isLastSegment, splitKey } from './split-key.js'
 
 /** Options of {@link nest}. */
@@ -17,27 +18,28 @@ export interface NestOptions {
   containers?: number | undefined
 }
 
+type Pair = readonly [string, string] | readonly string[] | { key: string; value: string }
+
 const RULES: Rules = { indices: oneOf('auto', 'compact', 'keys'), depth: COUNT, containers: COUNT }
 
 /**
  * Builds objects without a prototype from keys such as `items[0][price]` and `tags[]`. A repeated key gives a
  * list, and so does a key that is used both as a value and as a container.
  */
-export function nest(
-  pairs: Iterable<readonly [string, string] | readonly string[] | { key: string; value: string }>,
-  options: NestOptions = {},
-): NestedObject {
+export function nest(pairs: Iterable<Pair>, options: NestOptions = {}): NestedObject {
   checkOptions(options, RULES)
   const { indices = 'auto', depth = 32, containers = 1_000_000 } = options
   const tree = new Tree(depth, containers)
-  for (const pair of pairs) {
-    const key = 'key' in pair ? pair.key : pair[0]
-    const value = 'key' in pair ? pair.value : pair[1]
-    if (typeof key !== 'string' || typeof value !== 'string')
-      throw new TypeError('nest takes pairs of strings')
-    tree.add(key, value)
-  }
+  if (pairs instanceof QueryMap) pairs.replay(tree)
+  else for (const pair of pairs) tree.field(...toPair(pair))
   return tree.finish(indices)
+}
+
+function toPair(pair: Pair): [key: string, value: string] {
+  const key = 'key' in pair ? pair.key : pair[0]
+  const value = 'key' in pair ? pair.value : pair[1]
+  if (typeof key !== 'string' || typeof value !== 'string') throw new TypeError('nest takes pairs of strings')
+  return [key, value]
 }
 
 export function tooDeep(key: string, depth: number): FormError {
@@ -83,7 +85,7 @@ class Tree {
     this.#limit = limit
   }
 
-  add(key: string, value: string): void {
+  field(key: string, value: string): void {
     const open = this.#prefix.length
     if (this.#parent && isLastSegment(key, open) && key.slice(0, open) === this.#prefix) {
       this.#addChild(this.#parent, allowed(key.slice(open, -1), key), value)

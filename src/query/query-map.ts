@@ -108,12 +108,17 @@ export class QueryMap implements Iterable<[string, string]> {
 
   /** A record without a prototype. A key that came more than once has an array. */
   toObject(): Record<string, string | string[]> {
-    const list = this.#list
     const builder = new RecordBuilder(null)
-    for (let field = 0; field < list.length; field++) {
-      if (!list.isRemoved(field)) builder.field(list.key(field), list.value(field))
-    }
+    this.replay(builder)
     return builder.record
+  }
+
+  /** @internal Gives the fields in the order they came, which needs no index. */
+  replay(handlers: { field(key: string, value: string): void }): void {
+    const list = this.#list
+    for (let field = 0; field < list.length; field++) {
+      if (!list.isRemoved(field)) handlers.field(list.key(field), list.value(field))
+    }
   }
 
   /** @internal Visits what `toObject` would hold, in order. */

@@ -80,6 +80,11 @@ export class Delivery extends Backlog<Readable> {
     this.#detour()
   }
 
+  /** Opens the direct way, if it can be, before a chunk's fields arrive. */
+  beforeWrite(): void {
+    if (!this.#direct) this.update()
+  }
+
   /** To be called after each `read`. */
   afterRead(): void {
     if (this.#parser.readableLength > 0) return

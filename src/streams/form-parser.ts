@@ -46,7 +46,7 @@ export class FormParser<Selector extends StreamSelector = undefined> extends Tra
   override _transform(chunk: Buffer | string, encoding: BufferEncoding, callback: TransformCallback): void {
     this.#callback = callback
     this.#intake.start()
-    this.#delivery.update()
+    this.#delivery.beforeWrite()
     const isText = typeof chunk !== 'string' || /^utf-?8$/i.test(encoding)
     const wait = this.#intake.write(isText ? chunk : Buffer.from(chunk, encoding))
     if (wait) wait.then(() => this.#acceptMore())
