@@ -31,6 +31,11 @@ function withEveryKey(n, use) {
   }
 }
 
+function emptyFromFront(body) {
+  for (const form = decode(body); form.size > 0; ) form.delete(form.keys().next().value)
+}
+
+const deepKeys = (n) => fromKeys(n, (at) => `k${at}${'[1000]'.repeat(32)}`)
 const nesting = (body) => () => nest(decode(body))
 
 function refused(work) {
@@ -41,8 +46,7 @@ function refused(work) {
     )
 }
 
-const inflating = (coding, body) =>
-  refused(collecting(body, { headers: { ...FORM, 'content-encoding': coding } }))
+const inflating = (coding, body) => refused(collecting(body, { headers: { ...FORM, 'content-encoding': coding } }))
 const brotli = (bytes) => brotliCompressSync(bytes, { params: { [constants.BROTLI_PARAM_QUALITY]: 2 } })
 
 export const AWKWARD = {
@@ -50,14 +54,8 @@ export const AWKWARD = {
   'all `%`, bytes': [3 * MiB, (n) => collecting(value(n, '%'))],
   'broken UTF-8 in one value, bytes': [3 * MiB, (n) => collecting(value(n, '%C3\xFF'))],
   'broken UTF-8 in every field, bytes': [MiB, (n) => collecting(filled(n, '%FF=%C3&'))],
-  'one-byte chunks': [
-    300_000,
-    (n) => using(value(n, 'ab%41'), (body) => collect(byteByByte(body), { limits })),
-  ],
-  'one chunk of small fields, bytes': [
-    Math.round(25.6 * MiB),
-    (n) => using(filled(n, 'key=a+value&'), inOneChunk),
-  ],
+  'one-byte chunks': [300_000, (n) => using(value(n, 'ab%41'), (body) => collect(byteByByte(body), { limits }))],
+  'one chunk of small fields, bytes': [Math.round(25.6 * MiB), (n) => using(filled(n, 'key=a+value&'), inOneChunk)],
   'nearly alike keys of 8 KiB, indexed': [
     400,
     (n) => using(alike(n, 8192), async (body) => (await collect(body)).size),
@@ -66,8 +64,17 @@ export const AWKWARD = {
   'distinct keys, collected': [1_000_000, (n) => collecting(fromKeys(n, (at) => `k${at}`))],
   'reading every key, `decode`': [300_000, (n) => withEveryKey(n, (form, key) => form.getAll(key))],
   'deleting every key, `decode`': [300_000, (n) => withEveryKey(n, (form, key) => form.delete(key))],
+  'deleting the first key until none is left': [
+    100_000,
+    (n) =>
+      using(
+        fromKeys(n, (at) => `k${at}`),
+        emptyFromFront,
+      ),
+  ],
   'far indices, `nest`': [10_000, (n) => nesting(fromKeys(n, (at) => `k${at}[1000][${4e9 - at}]`))],
-  'keys 32 levels deep, `nest`': [1000, (n) => nesting(fromKeys(n, (at) => `k${at}${'[1000]'.repeat(32)}`))],
+  'keys 32 levels deep, `nest`': [1000, (n) => nesting(deepKeys(n))],
+  'too many of those keys, `nest`': [32_000, (n) => refused(using(deepKeys(n), async (body) => nest(decode(body))))],
   'gzip of `&`, bytes inflated': [64 * MiB, (n) => inflating('gzip', gzipSync(filled(n, '&')))],
   'brotli of one value, bytes inflated': [64 * MiB, (n) => inflating('br', brotli(value(n, '%')))],
   'too many fields, bytes': [3 * MiB, (n) => refused(collecting(filled(n, 'a&'), { headers: FORM }))],

@@ -8,8 +8,7 @@ const TOP = 64
 export function chart({ cells }, size, caption) {
   const shown = cells.filter((cell) => cell.size === size)
   const scale =
-    (WIDTH - LEFT - 170) /
-    Math.max(...shown.flatMap(({ speed, peer, peerSpeeds }) => [speed, peerSpeeds[peer]]))
+    (WIDTH - LEFT - 170) / Math.max(...shown.flatMap(({ speed, peer, peerSpeeds }) => [speed, peerSpeeds[peer]]))
   const bar = (y, speed, fill, label) => {
     const width = Math.round(speed * scale)
     return `<rect x="${LEFT}" y="${y}" width="${width}" height="${BAR - 1}" fill="${fill}"/><text x="${LEFT + width + 6}" y="${y + 11}">${Math.round(speed)} ${label}</text>`

@@ -29,8 +29,7 @@ async function feed(stream, { chunks }, lastEvent = 'finish') {
 
 function request({ chunks }) {
   let next = 0
-  const pull = (controller) =>
-    next < chunks.length ? controller.enqueue(chunks[next++]) : controller.close()
+  const pull = (controller) => (next < chunks.length ? controller.enqueue(chunks[next++]) : controller.close())
   return new Request('http://localhost/', {
     method: 'POST',
     headers,
@@ -81,20 +80,17 @@ export const ALL_FIELDS = {
     for await (const { key, value } of formtap.fields(chunks)) see(key, value)
   },
   async 'FormParserStream, for await'(body, see) {
-    for await (const { key, value } of request(body).body.pipeThrough(new formtap.FormParserStream()))
-      see(key, value)
+    for await (const { key, value } of request(body).body.pipeThrough(new formtap.FormParserStream())) see(key, value)
   },
   async 'FormParserStream, getReader'(body, see) {
     const reader = request(body).body.pipeThrough(new formtap.FormParserStream()).getReader()
-    for (let step = await reader.read(); !step.done; step = await reader.read())
-      see(step.value.key, step.value.value)
+    for (let step = await reader.read(); !step.done; step = await reader.read()) see(step.value.key, step.value.value)
   },
   async 'collect(Request)'(body, see) {
     for (const [key, value] of await formtap.collect(request(body), { limits })) see(key, value)
   },
   'decode, iterate'({ chunks }, see) {
-    for (const [key, value] of formtap.decode(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks)))
-      see(key, value)
+    for (const [key, value] of formtap.decode(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks))) see(key, value)
   },
   'decode, toObject': ({ chunks }, see) =>
     seeRecord(formtap.decode(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks)).toObject(), see),
@@ -114,11 +110,7 @@ export const ALL_FIELDS = {
 /** What they must show: the first value of each of `body.keys`. */
 export const SOME_KEYS = {
   'decode, 20 keys': (body, see) =>
-    readMap(
-      formtap.decode(body.chunks.length === 1 ? body.chunks[0] : Buffer.concat(body.chunks)),
-      body,
-      see,
-    ),
+    readMap(formtap.decode(body.chunks.length === 1 ? body.chunks[0] : Buffer.concat(body.chunks)), body, see),
   'collect, 20 keys': async (body, see) => readMap(await formtap.collect(body.chunks), body, see),
   'URLSearchParams, 20 keys': (body, see) => readMap(new URLSearchParams(text(body)), body, see),
   'node:querystring, 20 keys': (body, see) => readRecord(parseQuerystring(text(body)), body, see),
@@ -164,8 +156,7 @@ export const FILE_BYTES = {
 
 /** What they must show: every field, read in `body.charset`. */
 export const LEGACY_FIELDS = {
-  'FormParser, legacy': (body, see) =>
-    feed(new formtap.FormParser({ charset: body.charset }).on('field', see), body),
+  'FormParser, legacy': (body, see) => feed(new formtap.FormParser({ charset: body.charset }).on('field', see), body),
   'node:querystring, iconv-lite'(body, see) {
     const decode = (part) => iconv.decode(querystring.unescapeBuffer(part), body.charset)
     seeRecord(parseQuerystring(text(body), { decodeURIComponent: decode }), see)

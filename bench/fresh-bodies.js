@@ -19,8 +19,7 @@ function* ids(random) {
 
 function* chinese(random, size) {
   const phrase = () => `${random.word(2, 12, HANZI)}${random.below(4) ? '，' : random.pick(EMOJI)}`
-  for (let n = 0; ; n++)
-    yield [`comment${n}`, random.list(size < 500 ? 1 : random.between(1, 6), phrase).join('')]
+  for (let n = 0; ; n++) yield [`comment${n}`, random.list(size < 500 ? 1 : random.between(1, 6), phrase).join('')]
 }
 
 function* accents(random) {
@@ -33,10 +32,7 @@ function* mail(random, size) {
   const cell = () =>
     `<td style="padding:${random.below(20)}px;color:#${random.bytes(3).toString('hex')}"><a href="https://${random.word(4, 9)}.example/?id=${random.below(1e6)}&amp;m=1">${random.words(random.between(1, 14))}</a></td>\r\n`
   yield ['subject', random.words(4)]
-  yield [
-    'body-html',
-    size < 500 ? `<p>${random.words(8)}</p>` : random.list(Math.round(size / 200), cell).join(''),
-  ]
+  yield ['body-html', size < 500 ? `<p>${random.words(8)}</p>` : random.list(Math.round(size / 200), cell).join('')]
 }
 
 function* wrapped(random, size) {

@@ -6,8 +6,7 @@ export function startProbe(name, args, options) {
   const child = fork(script, args.map(String), { execArgv: ['--expose-gc'], ...options })
   const answer = () =>
     new Promise((resolve, reject) => {
-      const died = (status, signal) =>
-        reject(new Error(`The probe ${name} ${args} ended with ${signal ?? status}`))
+      const died = (status, signal) => reject(new Error(`The probe ${name} ${args} ended with ${signal ?? status}`))
       child.once('close', died).once('message', (message) => resolve(message, child.off('close', died)))
     })
   return { child, answer }

@@ -35,10 +35,6 @@ export function detail({ id, peers, shapes, sizes, cells }) {
 export function speeds({ ours, peers, cells }, size) {
   const rows = cells
     .filter((cell) => cell.size === size)
-    .map(({ shape, speed, peerSpeeds }) => [
-      shape,
-      whole(speed),
-      ...peers.map((peer) => whole(peerSpeeds[peer])),
-    ])
+    .map(({ shape, speed, peerSpeeds }) => [shape, whole(speed), ...peers.map((peer) => whole(peerSpeeds[peer]))])
   return table([`MB/s, ${size}`, ours, ...peers], rows)
 }

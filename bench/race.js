@@ -33,13 +33,10 @@ function prepare(shapeName, sizeName) {
   const groups = grouped(body.pairs)
   const spread = (n) => body.pairs[Math.floor(((n + 0.5) / 20) * body.pairs.length)][0]
   const keys = Array.from({ length: 20 }, (_, n) => spread(n))
-  const record = Object.fromEntries(
-    [...groups].map(([key, values]) => [key, values.length > 1 ? values : values[0]]),
-  )
+  const record = Object.fromEntries([...groups].map(([key, values]) => [key, values.length > 1 ? values : values[0]]))
   return {
     ...body,
-    bareBrackets:
-      shapeName === 'grid' && Buffer.from(body.text.replaceAll('%5B', '[').replaceAll('%5D', ']')),
+    bareBrackets: shapeName === 'grid' && Buffer.from(body.text.replaceAll('%5B', '[').replaceAll('%5D', ']')),
     groups,
     keys,
     key: keys[10],
@@ -51,8 +48,7 @@ function prepare(shapeName, sizeName) {
 
 function sameFields(pairs, { groups }) {
   const got = grouped(pairs)
-  const same = (values, others) =>
-    values.length === others?.length && values.every((value, at) => value === others[at])
+  const same = (values, others) => values.length === others?.length && values.every((value, at) => value === others[at])
   return got.size === groups.size && [...groups].every(([key, values]) => same(values, got.get(key)))
 }
 
@@ -61,8 +57,7 @@ const sameBytes = (seen, bytes) => Buffer.concat(seen.map(([chunk]) => chunk)).e
 const CHECKS = {
   ALL_FIELDS: sameFields,
   LEGACY_FIELDS: sameFields,
-  SOME_KEYS: (seen, { groups }) =>
-    seen.length === 20 && seen.every(([key, value]) => groups.get(key)[0] === value),
+  SOME_KEYS: (seen, { groups }) => seen.length === 20 && seen.every(([key, value]) => groups.get(key)[0] === value),
   ONE_KEY: (_seen, { groups, key }, result) => result === true || result === groups.get(key)[0],
   VALUE_BYTES: (seen, { pairs }) => sameBytes(seen, Buffer.from(pairs[0][1])),
   FILE_BYTES: (seen, { pairs }) => sameBytes(seen, Buffer.from(pairs[0][1], 'base64')),
@@ -122,9 +117,7 @@ async function timeAll(field, body) {
       samples[at].push(await sample(field[at], body))
     }
   }
-  return Object.fromEntries(
-    field.map(({ name }, at) => [name, body.bytes.length / median(samples[at]) / 1000]),
-  )
+  return Object.fromEntries(field.map(({ name }, at) => [name, body.bytes.length / median(samples[at]) / 1000]))
 }
 
 /** The rows, each with a cell for each of its bodies. */
@@ -135,8 +128,7 @@ export async function race(rows) {
     for (const size of ['100 B', '200 KB']) {
       const body = prepare(shape, size)
       if (!body.charset) await contenders.stirOptions(body)
-      for (const contender of fieldOf(rows.filter((row) => row.shapes.includes(shape))))
-        await sample(contender, body)
+      for (const contender of fieldOf(rows.filter((row) => row.shapes.includes(shape)))) await sample(contender, body)
     }
   }
   for (const size of Object.keys(SIZES)) {

@@ -42,14 +42,7 @@ export const ROWS = [
   row('web-collect', 'collect(Request)', ['Request.formData()'], [...ALL_SIZES, '200 KB in 1,400 B'], [1, 2]),
   row('value', 'streamed value', ['busboy, Buffer.from'], LARGE, [3, 5], ['json', 'base64', 'plain']),
   row('base64', 'decodeBase64', ['busboy, Buffer.from base64'], LARGE, [3, 5], ['base64']),
-  row(
-    'legacy',
-    'FormParser, legacy',
-    ['node:querystring, iconv-lite'],
-    LARGE,
-    [1.5, 2],
-    Object.keys(LEGACY_SHAPES),
-  ),
+  row('legacy', 'FormParser, legacy', ['node:querystring, iconv-lite'], LARGE, [1.5, 2], Object.keys(LEGACY_SHAPES)),
   row('nest-qs', 'nest(decode)', ['qs, nested'], ['2 KB', '200 KB'], [4, 4], ['grid']),
   row('nest-picoquery', 'nest(decode), bare brackets', ['picoquery'], FROM_2_KB, [1, 1], ['grid']),
   row('encode-pairs', 'encode(pairs)', ENCODERS, ALL_SIZES, [1.3, 2]),
@@ -62,10 +55,4 @@ export const ROWS = [
 ]
 
 /** Run in a process of its own, on the Node that test/runtimes installs. */
-export const NEWEST_NODE_ROW = row(
-  'newest-node',
-  'FormParser events',
-  ['URLSearchParams', ...BUSBOYS],
-  LARGE,
-  [1, 2.5],
-)
+export const NEWEST_NODE_ROW = row('newest-node', 'FormParser events', ['URLSearchParams', ...BUSBOYS], LARGE, [1, 2.5])

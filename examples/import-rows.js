@@ -42,6 +42,4 @@ const server = createServer({ requestTimeout: 60 * 60 * 1000 }, async (req, res)
   }
 })
 
-server.listen(process.env.PORT ?? 3000, '127.0.0.1', () =>
-  console.log(`http://127.0.0.1:${server.address().port}`),
-)
+server.listen(process.env.PORT ?? 3000, '127.0.0.1', () => console.log(`http://127.0.0.1:${server.address().port}`))

@@ -22,6 +22,4 @@ const server = createServer(async (req, res) => {
   }
 })
 
-server.listen(process.env.PORT ?? 3000, '127.0.0.1', () =>
-  console.log(`http://127.0.0.1:${server.address().port}`),
-)
+server.listen(process.env.PORT ?? 3000, '127.0.0.1', () => console.log(`http://127.0.0.1:${server.address().port}`))

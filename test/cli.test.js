@@ -34,14 +34,11 @@ async function formtap(args, input = [], { terminal = false, env = {} } = {}) {
 
 const lines = (fields) => fields.map(([key, value]) => `${JSON.stringify({ key, value })}\n`).join('')
 
-test.each(loadFixtures())(
-  'decode | encode keeps the fields of $file',
-  async ({ file: name, options, fields }) => {
-    const { out } = await formtap(['decode', `fixtures/${name}`, '--charset', options?.charset ?? 'utf-8'])
-    expect(out).toBe(lines(fields))
-    expect((await formtap(['decode'], (await formtap(['encode'], out)).out)).out).toBe(out)
-  },
-)
+test.each(loadFixtures())('decode | encode keeps the fields of $file', async ({ file: name, options, fields }) => {
+  const { out } = await formtap(['decode', `fixtures/${name}`, '--charset', options?.charset ?? 'utf-8'])
+  expect(out).toBe(lines(fields))
+  expect((await formtap(['decode'], (await formtap(['encode'], out)).out)).out).toBe(out)
+})
 
 test.each([
   [['decode', '--json'], 'b=1&7=2&b=3', '{"b":["1","3"],"7":"2"}\n'],
@@ -104,12 +101,7 @@ test('line ends inside a body are data', async () => {
 })
 
 test.each([
-  [
-    ['decode'],
-    Buffer.from('\xEF\xBB\xBF?a=1&n=Jos\xE9', 'latin1'),
-    1,
-    /^formtap: byte 10: .*"n".*--charset.*Latin-1/,
-  ],
+  [['decode'], Buffer.from('\xEF\xBB\xBF?a=1&n=Jos\xE9', 'latin1'), 1, /^formtap: byte 10: .*"n".*--charset.*Latin-1/],
   [['decode'], Buffer.from('\uFEFFa=1', 'utf16le'), 1, /UTF-16/],
   [['get', 'a'], Buffer.from('a=1', 'utf16le'), 1, /UTF-16/],
   [['encode'], Buffer.from('a=1', 'utf16le').swap16(), 1, /UTF-16/],
@@ -156,9 +148,7 @@ describe('on a terminal', () => {
 
   test('controls are escaped', async () => {
     const env = { NO_COLOR: '1' }
-    expect(await shown(['decode'], 'k%1B=%07a%0A%C2%9B%E2%80%AE', env)).toBe(
-      'k\\u001b = \\u0007a\\n\\u009b\\u202e\n',
-    )
+    expect(await shown(['decode'], 'k%1B=%07a%0A%C2%9B%E2%80%AE', env)).toBe('k\\u001b = \\u0007a\\n\\u009b\\u202e\n')
     expect(await shown(['get', 'k'], 'k=%1B[2J%0Dx%0D%0A%09y', env)).toBe('\\u001b[2J\\rx\r\n\ty\n')
     expect(await shown(['unescape', '%1B'], '', env)).toBe('\\u001b\n')
     expect(await shown(['decode', '--json'], 'k=%C2%9B', env)).toBe('{"k":"\\u009b"}\n')
@@ -202,9 +192,7 @@ describe('-o', () => {
   test('spoils no file and leaves none when it fails', async () => {
     const kept = file('kept', 'precious')
     for (const path of [kept, join(folder, 'new')]) {
-      expect((await formtap(['get', 'f', '--base64', '-o', path], `f=${'A'.repeat(200_000)}*`)).status).toBe(
-        1,
-      )
+      expect((await formtap(['get', 'f', '--base64', '-o', path], `f=${'A'.repeat(200_000)}*`)).status).toBe(1)
     }
     expect([String(fs.readFileSync(kept)), fs.existsSync(join(folder, 'new')), drafts()]).toEqual([
       'precious',
@@ -221,10 +209,7 @@ describe('-o', () => {
     expect([String(fs.readFileSync(secret)), fs.statSync(secret).mode & 0o777]).toEqual(['a=1', 0o600])
     const fifo = join(folder, 'fifo')
     execFileSync('mkfifo', [fifo])
-    const [received] = await Promise.all([
-      readAll(fs.createReadStream(fifo)),
-      formtap(['encode', 'a=1', '-o', fifo]),
-    ])
+    const [received] = await Promise.all([readAll(fs.createReadStream(fifo)), formtap(['encode', 'a=1', '-o', fifo])])
     expect(String(received)).toBe('a=1')
   })
 
@@ -254,9 +239,6 @@ describe('as a process', () => {
   test('get does not wait for the rest of its input', async () => {
     const child = spawn(process.execPath, [MAIN, 'get', 'a'])
     child.stdin.write('a=1&b=')
-    expect(await Promise.all([readAll(child.stdout).then(String), once(child, 'exit')])).toEqual([
-      '1',
-      [0, null],
-    ])
+    expect(await Promise.all([readAll(child.stdout).then(String), once(child, 'exit')])).toEqual(['1', [0, null]])
   })
 })

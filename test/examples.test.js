@@ -10,8 +10,7 @@ import { FORM, readAll } from './support/tools.js'
 async function start(name, env) {
   const example = await startExample(name, env)
   onTestFinished(example.stop)
-  const post = (body, headers) =>
-    fetch(example.address, { method: 'POST', headers: { ...FORM, ...headers }, body })
+  const post = (body, headers) => fetch(example.address, { method: 'POST', headers: { ...FORM, ...headers }, body })
   return { ...example, post }
 }
 
@@ -65,15 +64,12 @@ test('redacting-proxy.js forwards all but the card, byte for byte', async () => 
   )
   const { post } = await start('redacting-proxy.js', { UPSTREAM: `http://127.0.0.1:${port}` })
   const scan = randomBytes(500_000)
-  expect(await (await post(encode({ name: 'é', card: '4111', scan }))).text()).toBe(
-    encode({ name: 'é', scan }),
-  )
+  expect(await (await post(encode({ name: 'é', card: '4111', scan }))).text()).toBe(encode({ name: 'é', scan }))
   expect((await post('k'.repeat(9000))).status).toBe(413)
 })
 
 test('worker.js answers with nested data', async () => {
-  const send = (body) =>
-    worker.fetch(new Request('http://localhost/', { method: 'POST', headers: FORM, body }))
+  const send = (body) => worker.fetch(new Request('http://localhost/', { method: 'POST', headers: FORM, body }))
   expect(await (await send('a[0]=x')).json()).toEqual({ a: ['x'] })
   expect((await send('__proto__[a]=1')).status).toBe(400)
 })

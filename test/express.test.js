@@ -33,10 +33,7 @@ describe.each([
 
   /** A function that sends a request to body-parser and to formtap, and gives both answers. */
   async function both(options, ...before) {
-    const ports = [
-      await start(...before, bodyParser.urlencoded(options)),
-      await start(...before, urlencoded(options)),
-    ]
+    const ports = [await start(...before, bodyParser.urlencoded(options)), await start(...before, urlencoded(options))]
     return (...request) =>
       Promise.all(ports.map(async (port) => ({ ...(await post(port, ...request)), reused: undefined })))
   }
@@ -102,13 +99,10 @@ describe.each([
     const key = fc
       .tuple(fc.constantFrom('x', 'y'), fc.array(segment, { maxLength: 3 }))
       .map((parts) => parts.flat().join(''))
-    const agrees = fc.asyncProperty(
-      fc.array(fc.tuple(key, fc.string({ unit: 'grapheme' }))),
-      async (pairs) => {
-        const [theirs, ours] = await send(String(new URLSearchParams(pairs)))
-        expect(ours).toEqual(theirs)
-      },
-    )
+    const agrees = fc.asyncProperty(fc.array(fc.tuple(key, fc.string({ unit: 'grapheme' }))), async (pairs) => {
+      const [theirs, ours] = await send(String(new URLSearchParams(pairs)))
+      expect(ours).toEqual(theirs)
+    })
     await fc.assert(agrees, { seed: 7, numRuns: 400 })
   })
 
@@ -178,14 +172,7 @@ describe.each([
   test.each([
     ['a stray %', {}, 'a=caf%C3%A9+5%', {}, read({ a: 'caf%C3%A9 5%' }), read({ a: 'café 5%' })],
     ['any charset', {}, 'a=%B2%E8', charset('gbk'), { status: 415 }, read({ a: '茶' })],
-    [
-      'ISO-8859-1 as browsers mean it',
-      {},
-      'a=%80',
-      charset('iso-8859-1'),
-      read({ a: '\x80' }),
-      read({ a: '€' }),
-    ],
+    ['ISO-8859-1 as browsers mean it', {}, 'a=%80', charset('iso-8859-1'), read({ a: '\x80' }), read({ a: '€' })],
     [
       'bytes that are not text',
       {},

@@ -137,9 +137,7 @@ test('a streaming route gets fields, within the limit that applies', async () =>
     ['a', '1'],
     ['f', { hex: 'ff' }],
   ])
-  expect((await post(chosen, 'a=1&f=%FF', { path: '/?limit=8' })).body.code).toBe(
-    'FST_ERR_CTP_BODY_TOO_LARGE',
-  )
+  expect((await post(chosen, 'a=1&f=%FF', { path: '/?limit=8' })).body.code).toBe('FST_ERR_CTP_BODY_TOO_LARGE')
 
   const inherited = await start(formtap, {
     options: { bodyLimit: 5 },
@@ -155,11 +153,8 @@ test('a streaming route gets fields, within the limit that applies', async () =>
 
 test("a hook's stream that fails before a streaming route reads it fails only that route", async () => {
   const route = { ...replacing(inflating).route, config: { formStream: {} } }
-  const handler = async (request) =>
-    gather(request.body, await new Promise((resolve) => setTimeout(resolve, 50)))
-  expect((await post(await start(formtap, { route, handler }), 'not gzip')).body.error.code).toBe(
-    'ERR_FORM_ABORTED',
-  )
+  const handler = async (request) => gather(request.body, await new Promise((resolve) => setTimeout(resolve, 50)))
+  expect((await post(await start(formtap, { route, handler }), 'not gzip')).body.error.code).toBe('ERR_FORM_ABORTED')
 })
 
 test('works with inject, and refuses bad options', async () => {
@@ -167,8 +162,6 @@ test('works with inject, and refuses bad options', async () => {
   expect((await app.inject({ method: 'POST', url: '/', headers: FORM, payload: 'a=1' })).json()).toEqual({
     body: { a: '1' },
   })
-  await expect(Fastify().register(formtap, { parser: 'qs' }).ready()).rejects.toThrow(
-    'parser must be a function',
-  )
+  await expect(Fastify().register(formtap, { parser: 'qs' }).ready()).rejects.toThrow('parser must be a function')
   await expect(Fastify().register(formtap, { bodyLimit: '1mb' }).ready()).rejects.toThrow(/bodyLimit/)
 })

@@ -179,6 +179,14 @@ describe('streamed values', () => {
     expect(seen).toEqual(['a=1', 'b=2'])
   })
 
+  test('fail the parser if their data listener throws', async () => {
+    const parser = new FormParser({ stream: ['file'] })
+    parser.on('stream', (_key, value) => value.on('data', () => JSON.parse('{')))
+    parser.write('file=')
+    await settle()
+    expect(await failure(parser.end('x'.repeat(300_000)))).toBeInstanceOf(SyntaxError)
+  })
+
   test('fail with the body, even if their listener waits for an end', async () => {
     const events = []
     const parser = new FormParser({ stream: true, limits: { bodyBytes: 100_000 } })
@@ -221,9 +229,9 @@ describe('a piped source', () => {
   })
 
   test('keeps its own error in a pipeline', async () => {
-    await expect(
-      pipeline(createReadStream('/no/such/file'), new FormParser(), collect),
-    ).rejects.toMatchObject({ code: 'ENOENT' })
+    await expect(pipeline(createReadStream('/no/such/file'), new FormParser(), collect)).rejects.toMatchObject({
+      code: 'ENOENT',
+    })
   })
 })
 

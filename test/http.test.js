@@ -27,9 +27,7 @@ const READERS = {
   },
   FormParser: (req, options, seen) =>
     finished(
-      req
-        .pipe(new FormParser({ headers: req.headers, ...options }))
-        .on('field', (...field) => seen.push(field)),
+      req.pipe(new FormParser({ headers: req.headers, ...options })).on('field', (...field) => seen.push(field)),
     ),
 }
 
@@ -51,9 +49,7 @@ describe.each(Object.entries(READERS))('%s', (_name, read) => {
     const port = await serve(answering(read))
     expect((await post(port, 'n=Zo%C3%AB', typed('; Charset="UTF8"'))).body).toEqual({ n: 'Zoë' })
     expect((await post(port, 'n=%B2%E8', typed(';v=1; charset=GBK'))).body).toEqual({ n: '茶' })
-    expect(await post(port, 'n=1', typed('; charset=utf-16'))).toMatchObject(
-      refusal(415, 'UNSUPPORTED_CHARSET'),
-    )
+    expect(await post(port, 'n=1', typed('; charset=utf-16'))).toMatchObject(refusal(415, 'UNSUPPORTED_CHARSET'))
     const { status, body } = await post(port, 'n=Jos%E9')
     expect([status, body.message]).toEqual([400, expect.stringMatching(/"n".*charset option/)])
   })
@@ -74,9 +70,9 @@ describe.each(Object.entries(READERS))('%s', (_name, read) => {
       res.end(JSON.stringify((await readAll(req)).length))
     })
     for (const size of [10, 1e6]) {
-      expect(
-        (await post(port, Buffer.alloc(size), { headers: { 'content-type': 'multipart/form-data' } })).body,
-      ).toBe(size)
+      expect((await post(port, Buffer.alloc(size), { headers: { 'content-type': 'multipart/form-data' } })).body).toBe(
+        size,
+      )
     }
   })
 
@@ -150,9 +146,7 @@ describe.each(Object.entries(READERS))('%s', (_name, read) => {
 
   test('gives one error and no partial field when the client leaves', async () => {
     const [arrived, outcome] = [deferred(), deferred()]
-    const port = await serve((req, res) =>
-      arrived.resolve(void answering(read, {}, outcome.resolve)(req, res)),
-    )
+    const port = await serve((req, res) => arrived.resolve(void answering(read, {}, outcome.resolve)(req, res)))
     const socket = startPost(port, 100)
     socket.write('b=half')
     await arrived
@@ -243,36 +237,31 @@ test('an open value fails when the client leaves', async () => {
 })
 
 test('a piped request brings its own headers, and shows that it has no body', async () => {
-  const port = await serve(
-    answering((req, _options, seen) => READERS.FormParser(req, { headers: undefined }, seen)),
-  )
+  const port = await serve(answering((req, _options, seen) => READERS.FormParser(req, { headers: undefined }, seen)))
   expect((await post(port, zlib.gzipSync('a=1'), encoded('gzip'))).body).toEqual({ a: '1' })
   expect(
     (await post(port, undefined, { method: 'GET', headers: { 'content-type': 'application/json' } })).body,
   ).toEqual({})
 })
 
-test.each(Object.entries(READERS))(
-  '%s sees an HTTP/2 reset even after the answer has gone',
-  async (_name, read) => {
-    const outcome = deferred()
-    const server = http2.createServer((req, res) => {
-      const seen = []
-      read(req, {}, seen).then(
-        () => outcome.resolve({ seen }),
-        (error) => outcome.resolve({ seen, error }),
-      )
-      res.writeHead(202).end()
-    })
-    const session = http2.connect(`http://127.0.0.1:${await listen(server)}`)
-    const request = session.request({ ':method': 'POST', ...FORM }).on('error', () => {})
-    request.write('amount=10')
-    await once(request, 'response')
-    request.destroy(new Error('gone'))
-    expect(await outcome).toMatchObject({ seen: [], error: { code: 'ERR_FORM_ABORTED' } })
-    session.destroy()
-  },
-)
+test.each(Object.entries(READERS))('%s sees an HTTP/2 reset even after the answer has gone', async (_name, read) => {
+  const outcome = deferred()
+  const server = http2.createServer((req, res) => {
+    const seen = []
+    read(req, {}, seen).then(
+      () => outcome.resolve({ seen }),
+      (error) => outcome.resolve({ seen, error }),
+    )
+    res.writeHead(202).end()
+  })
+  const session = http2.connect(`http://127.0.0.1:${await listen(server)}`)
+  const request = session.request({ ':method': 'POST', ...FORM }).on('error', () => {})
+  request.write('amount=10')
+  await once(request, 'response')
+  request.destroy(new Error('gone'))
+  expect(await outcome).toMatchObject({ seen: [], error: { code: 'ERR_FORM_ABORTED' } })
+  session.destroy()
+})
 
 test('a bare HTTP/2 stream can still be answered after a refusal', async () => {
   const server = http2.createServer().on('stream', async (stream, headers) => {

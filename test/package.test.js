@@ -74,14 +74,6 @@ test("the docs' code samples compile", () => {
   )
   expect(samples.length).toBeGreaterThan(0)
   expect(
-    typeErrors(
-      folder,
-      ['docs-context.d.ts', ...samples],
-      '--types',
-      'node',
-      '--lib',
-      'es2023',
-      '--skipLibCheck',
-    ),
+    typeErrors(folder, ['docs-context.d.ts', ...samples], '--types', 'node', '--lib', 'es2023', '--skipLibCheck'),
   ).toBe('')
 })

@@ -1,16 +1,5 @@
 import { inspect } from 'node:util'
-import {
-  decode,
-  decodeComponent,
-  encode,
-  encodeComponent,
-  get,
-  getAll,
-  has,
-  nest,
-  QueryMap,
-  splitKey,
-} from 'formtap'
+import { decode, decodeComponent, encode, encodeComponent, get, getAll, has, nest, QueryMap, splitKey } from 'formtap'
 import { describe, expect, test } from 'vitest'
 
 const failsWith = (code) => expect.objectContaining({ code })
@@ -81,9 +70,7 @@ describe('decode', () => {
     expect(decodeComponent('?a=b&&c+%26')).toBe('?a=b&&c &')
     expect(decodeComponent('')).toBe('')
     expect(decodeComponent(`${'x'.repeat(40_000)}&%41`)).toBe(`${'x'.repeat(40_000)}&A`)
-    expect(() => decodeComponent('a&%', { strictEscapes: true })).toThrow(
-      expect.objectContaining({ offset: 2 }),
-    )
+    expect(() => decodeComponent('a&%', { strictEscapes: true })).toThrow(expect.objectContaining({ offset: 2 }))
     expect(() => decodeComponent()).toThrow(TypeError)
     expect(encodeComponent(Uint8Array.of(0xff, 0x20, 0x7e))).toBe('%FF+~')
   })
@@ -112,6 +99,14 @@ describe('QueryMap', () => {
     expect(map.getAll('a')).toEqual(['1', '3'])
   })
 
+  test('may be emptied from the front, and filled again', () => {
+    const map = decode('a=1&b=2&a=3&c=4')
+    const taken = []
+    while (map.size > 0) map.delete(taken[taken.push(map.keys().next().value) - 1])
+    map.append('a', '5')
+    expect([taken, [...map]]).toEqual([['a', 'b', 'c'], [['a', '5']]])
+  })
+
   test('may be changed while it is iterated', () => {
     const map = decode('a=1&a=2&a=3&b=4&c=5&d=6')
     const seen = []
@@ -126,8 +121,7 @@ describe('QueryMap', () => {
   })
 
   test('refuses to make an object of over 100 keys that V8 cannot hash', () => {
-    const form = (count) =>
-      new QueryMap(Array.from({ length: count }, (_, n) => [String(n).padStart(16_384, 'k'), '']))
+    const form = (count) => new QueryMap(Array.from({ length: count }, (_, n) => [String(n).padStart(16_384, 'k'), '']))
     expect(Object.keys(form(100).toObject())).toHaveLength(100)
     expect(() => form(101).toObject()).toThrow(failsWith('ERR_FORM_KEY_TOO_LARGE'))
     expect(() => nest(form(101))).toThrow(failsWith('ERR_FORM_KEY_TOO_LARGE'))
@@ -142,11 +136,7 @@ describe('bracket keys', () => {
   })
 
   test.each([
-    [
-      'items[1][price]=2&items[0][price]=1&tags[]=a',
-      {},
-      { items: [{ price: '1' }, { price: '2' }], tags: ['a'] },
-    ],
+    ['items[1][price]=2&items[0][price]=1&tags[]=a', {}, { items: [{ price: '1' }, { price: '2' }], tags: ['a'] }],
     ['a[1]=x&a[5]=y', {}, { a: { 1: 'x', 5: 'y' } }],
     ['a[1700000000999]=z&a[1700000000111]=y&a[1]=x', { indices: 'compact' }, { a: ['x', 'y', 'z'] }],
     ['a[0]=x&t[]=y', { indices: 'keys' }, { a: { 0: 'x' }, t: ['y'] }],
@@ -170,12 +160,9 @@ describe('bracket keys', () => {
     expect([Object.getPrototypeOf(tree), Object.getPrototypeOf(tree.a)]).toEqual([null, null])
   })
 
-  test.each(['__proto__', '__proto__[a]', 'a[__proto__][b]', 'a[b]&a[__proto__]'])(
-    '%s is forbidden',
-    (body) => {
-      expect(() => nest(decode(body))).toThrow(failsWith('ERR_FORM_FORBIDDEN_KEY'))
-    },
-  )
+  test.each(['__proto__', '__proto__[a]', 'a[__proto__][b]', 'a[b]&a[__proto__]'])('%s is forbidden', (body) => {
+    expect(() => nest(decode(body))).toThrow(failsWith('ERR_FORM_FORBIDDEN_KEY'))
+  })
 
   test('limits hold at the limit and one over', () => {
     const deep = (levels) => [[`a${'[b]'.repeat(levels)}`, '']]

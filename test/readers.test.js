@@ -24,11 +24,7 @@ test('the Web entry has all but FormParser', () => {
 describe.each([
   ['fields', node.fields, Readable],
   ['fields from formtap/web', web.fields, ReadableStream],
-  [
-    'FormParserStream',
-    (source, options) => toWeb(source).pipeThrough(new FormParserStream(options)),
-    ReadableStream,
-  ],
+  ['FormParserStream', (source, options) => toWeb(source).pipeThrough(new FormParserStream(options)), ReadableStream],
   [
     'FormParserStream, by its reader',
     (source, options) => toWeb(source).pipeThrough(new FormParserStream(options)).values(),
@@ -120,8 +116,7 @@ describe.each([
       const controller = new AbortController()
       let count = 0
       const loop = async () => {
-        for await (const _ of read(['a&'.repeat(99)], { signal: controller.signal, limits }))
-          controller.abort(++count)
+        for await (const _ of read(['a&'.repeat(99)], { signal: controller.signal, limits })) controller.abort(++count)
       }
       await expect(loop()).rejects.toBe(1)
       expect(count).toBe(1)
@@ -134,8 +129,7 @@ describe.each([
     for (const chunks of [[gzip.subarray(0, -4)], [Buffer.concat([gzip, junk])], [gzip, junk]]) {
       let count = 0
       const loop = async () => {
-        for await (const _ of read(chunks, { headers: { ...FORM, 'content-encoding': 'gzip' } }))
-          await settle(count++)
+        for await (const _ of read(chunks, { headers: { ...FORM, 'content-encoding': 'gzip' } })) await settle(count++)
       }
       await expect(loop()).rejects.toMatchObject({ code: 'ERR_FORM_INVALID_COMPRESSION' })
       expect(count).toBe(200)

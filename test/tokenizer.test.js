@@ -88,9 +88,11 @@ describe('the format', () => {
         ],
       },
     )
-    expect(tokenize(['a=é%FF'], { charset: 'gbk', strictText: true }).error.code).toBe(
-      'ERR_FORM_INVALID_TEXT',
-    )
+    expect(tokenize(['a=é%FF'], { charset: 'gbk', strictText: true }).error.code).toBe('ERR_FORM_INVALID_TEXT')
+  })
+
+  test('so do millions of them in a row', () => {
+    expect(decode(`a=${'é🍵'.repeat(8e6)}`, { charset: 'latin1' }).get('a')).toHaveLength(24e6)
   })
 
   test('half a surrogate pair before bytes or the end is U+FFFD', () => {
@@ -177,9 +179,7 @@ describe('errors', () => {
     const key = `<b>\x1b[2J\r\n\u202e${'k'.repeat(100)}`
     const attempt = () => decode(`${encodeURIComponent(key)}=secret%FF`, { strictText: true })
     expect(attempt).toThrow(expect.objectContaining({ name: 'FormError', status: 400, key }))
-    expect(attempt).toThrow(
-      /^The value of "\\u003cb\\u003e\\u001b\[2J\\u000d\\u000a\\u202ek{30}\.\.\." is not utf-8/,
-    )
+    expect(attempt).toThrow(/^The value of "\\u003cb\\u003e\\u001b\[2J\\u000d\\u000a\\u202ek{30}\.\.\." is not utf-8/)
     expect(attempt).not.toThrow(/secret/)
   })
 

@@ -134,6 +134,7 @@ describe('base64', () => {
     'QQ===',
     'QQ==QQ==',
     'QUJD\t',
+    'A'.repeat(60_000) + 'é'.repeat(9000),
     'data:text/plain,hi',
     'data:image/png',
     `data:${'x'.repeat(2000)}`,

@@ -27,8 +27,7 @@ function take(amount, stint) {
   return count % stint < amount ? setTimeout(10) : undefined
 }
 
-const sink = (stint) =>
-  new Writable({ write: async (chunk, _encoding, done) => done(await take(chunk.length, stint)) })
+const sink = (stint) => new Writable({ write: async (chunk, _encoding, done) => done(await take(chunk.length, stint)) })
 const streamed = (stint) =>
   pipeline(
     source,
@@ -55,8 +54,7 @@ const WAYS = {
       if (rest) await rest
     }
   },
-  proxy: () =>
-    pipeline(encodeStream(fields(source, { stream: true, only: (key) => key !== 'card' })), sink(NaN)),
+  proxy: () => pipeline(encodeStream(fields(source, { stream: true, only: (key) => key !== 'card' })), sink(NaN)),
   async URLSearchParams() {
     take(new URLSearchParams(Buffer.concat(await source.toArray()).toString()).get('file').length, NaN)
   },

@@ -21,9 +21,7 @@ const SERVERS = {
   },
   async fastify(parser) {
     const { default: Fastify } = await import('fastify')
-    const app = Fastify({ bodyLimit: LIMIT }).register(
-      import(parser === 'formtap' ? 'formtap/fastify' : parser),
-    )
+    const app = Fastify({ bodyLimit: LIMIT }).register(import(parser === 'formtap' ? 'formtap/fastify' : parser))
     return (await app.post('/', async (request) => proof(request.body)).ready()).server
   },
   async collect() {

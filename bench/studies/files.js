@@ -68,14 +68,7 @@ export function upload() {
       ])
     }
     return table(
-      [
-        '2 GiB file, as',
-        'seconds',
-        'server peak RSS, MiB',
-        'a server that only drains',
-        'difference',
-        'target',
-      ],
+      ['2 GiB file, as', 'seconds', 'server peak RSS, MiB', 'a server that only drains', 'difference', 'target'],
       rows,
     )
   })

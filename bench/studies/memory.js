@@ -19,12 +19,7 @@ export async function memory() {
     rows.push([label, whole(peak), whole(peak - base), `48, ${verdict(peak - base <= 48)}`])
   }
   for (const peer of ['URLSearchParams', 'busboy']) {
-    rows.push([
-      `one value of 256 MiB in ${peer}`,
-      whole(await probe('peak', [peer, 'plain', GiB / 4])),
-      '',
-      '',
-    ])
+    rows.push([`one value of 256 MiB in ${peer}`, whole(await probe('peak', [peer, 'plain', GiB / 4])), '', ''])
   }
   return table(['body and reader', 'peak RSS, MiB', 'over the pipe', 'target'], rows)
 }
@@ -34,8 +29,7 @@ export async function held() {
   const rows = []
   for (const way of ['sample', 'collect', 'URLSearchParams', 'node:querystring', 'fast-querystring']) {
     rows.push([
-      { sample: 'keeping 1 event in 1,000 (target: 2,560)', collect: '`collect`, with its index' }[way] ??
-        way,
+      { sample: 'keeping 1 event in 1,000 (target: 2,560)', collect: '`collect`, with its index' }[way] ?? way,
     ])
     for (const shape of shapes) rows.at(-1).push(whole(await probe('held', [way, shape])))
   }
@@ -43,15 +37,7 @@ export async function held() {
 }
 
 export async function imports() {
-  const names = [
-    'formtap',
-    'formtap/web',
-    'formtap/express',
-    'body-parser',
-    'qs',
-    'busboy',
-    'fast-querystring',
-  ]
+  const names = ['formtap', 'formtap/web', 'formtap/express', 'body-parser', 'qs', 'busboy', 'fast-querystring']
   const samples = names.map(() => [])
   for (let round = 0; round < 9; round++) {
     for (const [at, name] of names.entries()) samples[at].push(await probe('import', [name]))

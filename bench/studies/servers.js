@@ -39,15 +39,12 @@ async function repeat(port, { wire, proof }, deadline) {
 
 async function rate({ port }, request, ms) {
   const start = performance.now()
-  const counts = await Promise.all(
-    Array.from({ length: CONNECTIONS }, () => repeat(port, request, start + ms)),
-  )
+  const counts = await Promise.all(Array.from({ length: CONNECTIONS }, () => repeat(port, request, start + ms)))
   return counts.reduce((sum, count) => sum + count) / ((performance.now() - start) / 1000)
 }
 
 export async function servers() {
-  const login =
-    'user=reader42&password=correct+horse+battery%21&remember=on&next=%2Faccount%2Forders&token=9f2c41d7ab'
+  const login = 'user=reader42&password=correct+horse+battery%21&remember=on&next=%2Faccount%2Forders&token=9f2c41d7ab'
   const forms = {
     '1 MB grid': prepare(makeBody(SHAPES.grid, 1e6)),
     '100 B login': prepare({ bytes: Buffer.from(login), pairs: [['user', 'reader42']] }),
@@ -58,10 +55,7 @@ export async function servers() {
     ['Express 5, `extended: false`', 3, 'express', 'body-parser', false],
     ['Fastify 5', 1.5, 'fastify', '@fastify/formbody'],
   ]) {
-    const pair = [
-      await startServer(framework, 'formtap', extended),
-      await startServer(framework, peer, extended),
-    ]
+    const pair = [await startServer(framework, 'formtap', extended), await startServer(framework, peer, extended)]
     for (const [name, request] of Object.entries(forms)) {
       const samples = [[], []]
       for (const server of pair) await rate(server, request, 1500)
@@ -80,10 +74,7 @@ export async function servers() {
     }
     for (const server of pair) server.stop()
   }
-  return table(
-    ['server', 'form', 'formtap, requests/s', 'body-parser or @fastify/formbody', 'ratio', 'target'],
-    rows,
-  )
+  return table(['server', 'form', 'formtap, requests/s', 'body-parser or @fastify/formbody', 'ratio', 'target'], rows)
 }
 
 export async function stalls() {
@@ -106,14 +97,7 @@ export async function stalls() {
     rows.push([shape, ...longest.map(whole), `${(100 * share).toFixed(1)}%`, `10%, ${verdict(share <= 0.1)}`])
   }
   return table(
-    [
-      '32 MiB body',
-      '`collect`, ms',
-      '`formtap/express`',
-      'body-parser',
-      '`collect` over body-parser',
-      'target',
-    ],
+    ['32 MiB body', '`collect`, ms', '`formtap/express`', 'body-parser', '`collect` over body-parser', 'target'],
     rows,
   )
 }

@@ -49,24 +49,20 @@ export class ExpressBody {
     if (atLeaf && typeof leaf === 'string') return held === undefined ? leaf : withValue(held, leaf)
 
     const slot = atLeaf ? 0 : path[level]
-    if (typeof held === 'string' && typeof slot === 'string')
+    if (typeof held === 'string' && typeof slot === 'string') {
       return mixed(held, this.#merge(undefined, path, level, leaf))
+    }
     const container =
-      held === undefined
-        ? new Container()
-        : typeof held === 'string'
-          ? new Container(held)
-          : (held as Container)
+      held === undefined ? new Container() : typeof held === 'string' ? new Container(held) : (held as Container)
     const far = typeof slot === 'number' && slot >= this.#indexLimit
     // A value that was there first takes index 0, and moves the others up.
     const shift = typeof held === 'string' && !far ? 1 : 0
     container.far ||= far
     container.keyed ||= far && container.mixed
 
-    if (atLeaf)
-      for (const [index, value] of [...leaf].entries())
-        this.#place(container, index + shift, path, level, value)
-    else if (slot === '__proto__') container.keyed = true
+    if (atLeaf) {
+      for (const [index, value] of [...leaf].entries()) this.#place(container, index + shift, path, level, value)
+    } else if (slot === '__proto__') container.keyed = true
     else this.#place(container, typeof slot === 'number' ? slot + shift : slot, path, level + 1, leaf)
     return container
   }

@@ -31,8 +31,7 @@ export function encodingWasSet(): Error {
 }
 
 export function failedVerification(thrown: unknown, body: Buffer): Error {
-  const error =
-    thrown instanceof Error ? thrown : new Error(typeof thrown === 'string' ? thrown : 'Forbidden')
+  const error = thrown instanceof Error ? thrown : new Error(typeof thrown === 'string' ? thrown : 'Forbidden')
   const own = error as { status?: unknown; statusCode?: unknown; type?: unknown }
   const status = own.status ?? own.statusCode
   return httpError(error, typeof status === 'number' ? status : 403, {

@@ -3,7 +3,7 @@ import { tooDeep } from '../query/nest.js'
 import { splitKey } from '../query/split-key.js'
 
 /** Where a key puts its values. With `list`, even one value goes in an array. */
-export interface Place {
+interface Place {
   path: Slot[]
   list: boolean
 }
@@ -21,8 +21,9 @@ export function placeOf(key: string, depth: number): Place {
   for (let level = 1; level <= levels; level++) {
     if (segments[level] !== '') path.push(toSlot(segments[level]))
     // `[]` stands for the first element, but adds no level before another `[]` or an index.
-    else if (level < levels && segments[level + 1] !== '' && typeof toSlot(segments[level + 1]) === 'string')
+    else if (level < levels && segments[level + 1] !== '' && typeof toSlot(segments[level + 1]) === 'string') {
       path.push(0)
+    }
   }
   return { path, list: levels > 0 && segments[levels] === '' }
 }

@@ -60,10 +60,7 @@ export function configure(options: UrlencodedOptions): Config {
 
   demand(limit !== null, `limit "${options.limit}" is invalid`)
   demand(!verify || typeof verify === 'function', 'verify must be function')
-  demand(
-    findCharset(defaultCharset),
-    'defaultCharset must be either utf-8 or iso-8859-1, or another WHATWG label',
-  )
+  demand(findCharset(defaultCharset), 'defaultCharset must be either utf-8 or iso-8859-1, or another WHATWG label')
   demand(parameterLimit >= 1, 'parameterLimit must be a positive number')
   demand(depth >= 0, 'depth must be a zero or a positive number')
   demand(typeof strictText === 'boolean', 'strictText must be true or false')

@@ -68,8 +68,7 @@ export class ExpressRequest {
       'content-encoding': encoding,
       'content-length': req.headers['content-length'],
     }
-    const bytes =
-      (verify || charsetSentinel || charsetField !== undefined) && (await readBytes(req, headers, limit))
+    const bytes = (verify || charsetSentinel || charsetField !== undefined) && (await readBytes(req, headers, limit))
     if (bytes) this.#preview(bytes)
     const onBytes = (chunk: Uint8Array): void => this.#count(chunk)
     const options = { charset: this.#charset().name, onBytes, strictText, limits: limitedTo(limit) }
@@ -90,10 +89,8 @@ export class ExpressRequest {
     } catch (error) {
       throw failedVerification(error, bytes)
     }
-    if (charsetSentinel)
-      this.#label = SENTINEL_CHARSETS.get(get(bytes, SENTINEL, { only: [SENTINEL] })) ?? this.#label
-    if (charsetField !== undefined)
-      this.#label = get(bytes, charsetField, { only: [charsetField] }) || this.#label
+    if (charsetSentinel) this.#label = SENTINEL_CHARSETS.get(get(bytes, SENTINEL, { only: [SENTINEL] })) ?? this.#label
+    if (charsetField !== undefined) this.#label = get(bytes, charsetField, { only: [charsetField] }) || this.#label
   }
 
   #count(chunk: Uint8Array): void {

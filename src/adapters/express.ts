@@ -11,11 +11,7 @@ type Middleware = (req: IncomingMessage, res: ServerResponse, next: (error?: unk
 /** Middleware that sets `req.body`, in place of `express.urlencoded()` or body-parser's. */
 export function urlencoded(options?: UrlencodedOptions): Middleware {
   const config = configure(options ?? {})
-  return function urlencodedParser(
-    req: IncomingMessage & { body?: unknown; _body?: boolean },
-    res,
-    next,
-  ): void {
+  return function urlencodedParser(req: IncomingMessage & { body?: unknown; _body?: boolean }, res, next): void {
     const finished = !req.socket?.readable || (req.complete && !req.readable)
     if (!finished && !('body' in req)) req.body = undefined
     if (finished || !typeis.hasBody(req) || !config.accepts(req)) {

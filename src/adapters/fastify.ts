@@ -107,11 +107,7 @@ async function streamBody(
   const options = typeof formStream === 'function' ? await formStream(request) : formStream
   const bodyBytes = options.limits?.bodyBytes ?? limit
   const headers = admit(request, payload, bodyBytes)
-  return readFields(
-    payload,
-    { headers, ...options, limits: { ...options.limits, bodyBytes } },
-    openNodeStream,
-  )
+  return readFields(payload, { headers, ...options, limits: { ...options.limits, bodyBytes } }, openNodeStream)
 }
 
 async function wholeBody(
@@ -121,9 +117,7 @@ async function wholeBody(
   parser: FormtapOptions['parser'],
 ): Promise<unknown> {
   const headers = admit(request, payload, limit)
-  const reading = parser
-    ? readBytes(payload, headers, limit)
-    : collect(payload, { headers, limits: limitedTo(limit) })
+  const reading = parser ? readBytes(payload, headers, limit) : collect(payload, { headers, limits: limitedTo(limit) })
   let received = 0
   payload.on('data', (chunk: Buffer | string) => {
     received += Buffer.byteLength(chunk)
@@ -131,8 +125,9 @@ async function wholeBody(
   const body = await reading
   const sent = payload.receivedEncodedLength || received
   if (sent > limit) throw new errorCodes.FST_ERR_CTP_BODY_TOO_LARGE()
-  if (sent !== Number(request.headers['content-length'] ?? sent))
+  if (sent !== Number(request.headers['content-length'] ?? sent)) {
     throw new errorCodes.FST_ERR_CTP_INVALID_CONTENT_LENGTH()
+  }
   return Buffer.isBuffer(body) ? parser?.(body.toString()) : Object.setPrototypeOf(body.toObject(), BARE)
 }
 
@@ -154,9 +149,7 @@ function toFastifyError(error: Error): Error {
   if (error.code === 'ERR_FORM_BODY_TOO_LARGE') return new errorCodes.FST_ERR_CTP_BODY_TOO_LARGE()
   // A hook's stream may fail with an answer of its own.
   const cause =
-    error.code === 'ERR_FORM_ABORTED'
-      ? (error.cause as (Error & { statusCode?: number }) | undefined)
-      : undefined
+    error.code === 'ERR_FORM_ABORTED' ? (error.cause as (Error & { statusCode?: number }) | undefined) : undefined
   return cause?.statusCode ? cause : error
 }
 

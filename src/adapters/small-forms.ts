@@ -18,12 +18,7 @@ export function isSmall(req: IncomingMessage, limit: number): boolean {
 
 /** Stand-ins for a request, as tests and serverless wrappers make them, are not held to their length. */
 function isUntouched(req: IncomingMessage): boolean {
-  return (
-    'parser' in (req.socket ?? {}) &&
-    req.readableFlowing === null &&
-    !req.readableDidRead &&
-    !req.readableEncoding
-  )
+  return 'parser' in (req.socket ?? {}) && req.readableFlowing === null && !req.readableDidRead && !req.readableEncoding
 }
 
 /** Calls `done` once. */
@@ -45,7 +40,8 @@ const settings = [new Map<Charset, Settings>(), new Map<Charset, Settings>()]
 
 export function parseSmall(bytes: Buffer, charset: Charset, strictText: boolean, handlers: Handlers): void {
   const known = settings[Number(strictText)]
-  if (!known.has(charset))
+  if (!known.has(charset)) {
     known.set(charset, new Settings({ charset: charset.name, strictText }, TEXT_RULES, NO_LIMITS))
+  }
   new Tokenizer(handlers, known.get(charset) as Settings).end(bytes)
 }

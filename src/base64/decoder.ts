@@ -9,16 +9,9 @@ const PADDING = -3
 /** Each character's six bits, or what else it is. */
 const SEXTETS = new Int8Array(256).fill(INVALID)
 for (const [sextet, character] of ALPHABET.entries()) SEXTETS[character] = sextet
-// A space is the `+` that a sender forgot to escape.
-for (const [character, sextet] of Object.entries({
-  '-': 62,
-  ' ': 62,
-  _: 63,
-  '\r': LINE_BREAK,
-  '\n': LINE_BREAK,
-})) {
-  SEXTETS[character.charCodeAt(0)] = sextet
-}
+// The URL-safe alphabet; a space, which is the `+` that a sender forgot to escape; and line breaks.
+const OTHERS = { '-': 62, _: 63, ' ': 62, '\r': LINE_BREAK, '\n': LINE_BREAK }
+for (const [character, sextet] of Object.entries(OTHERS)) SEXTETS[character.charCodeAt(0)] = sextet
 SEXTETS[PAD] = PADDING
 
 const SCHEME = 'data:'
@@ -116,8 +109,9 @@ export class Base64Decoder {
     if (sextet === LINE_BREAK) return false
     if (sextet === INVALID) throw this.#invalid('has a character that is not base64', at)
     if (sextet === PADDING) {
-      if (this.#sextets < 2 || this.#sextets + ++this.#pads > 4)
+      if (this.#sextets < 2 || this.#sextets + ++this.#pads > 4) {
         throw this.#invalid('has padding in the wrong place', at)
+      }
       return false
     }
     if (this.#pads > 0) throw this.#invalid('goes on after its padding', at)

@@ -59,9 +59,7 @@ export class Input {
       head = Buffer.concat([head, value])
     }
     if (/^(fffe|feff|00..00|..00..00)/.test(head.toString('hex', 0, HEAD_BYTES))) {
-      throw new Error(
-        'byte 0: The input is UTF-16; save it as UTF-8, or convert it with iconv -f UTF-16 -t UTF-8',
-      )
+      throw new Error('byte 0: The input is UTF-16; save it as UTF-8, or convert it with iconv -f UTF-16 -t UTF-8')
     }
     if (head.subarray(0, BOM.length).equals(BOM)) this.skipped = BOM.length
     if (isBody && head[this.skipped] === QUESTION_MARK) this.skipped++

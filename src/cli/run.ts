@@ -14,9 +14,7 @@ import { type Output, print, save } from './output.js'
 import { Progress } from './progress.js'
 import { Screen, type Stdio } from './terminal.js'
 
-const COMMANDS = new Map(
-  Object.entries({ decode, get, encode, escape: escapeText, unescape: unescapeText, url }),
-)
+const COMMANDS = new Map(Object.entries({ decode, get, encode, escape: escapeText, unescape: unescapeText, url }))
 
 /** Runs the command line, and gives its exit status. */
 export async function run(argv: string[], stdio: Stdio): Promise<number> {
@@ -54,8 +52,7 @@ function choose(name: string | undefined, args: string[], flags: Flags): Command
     throw new UsageError(`${fault}: use ${[...COMMANDS.keys()].join(', ')}`)
   }
   const [least, most] = command.arity
-  if (args.length < least || args.length > most)
-    throw new UsageError(`Usage: formtap ${name} ${command.usage}`)
+  if (args.length < least || args.length > most) throw new UsageError(`Usage: formtap ${name} ${command.usage}`)
   const stray = Object.keys(flags).find((flag) => flag !== 'output' && !command.flags.includes(flag as Flag))
   if (stray) throw new UsageError(`${name} does not take --${stray}`)
   return command

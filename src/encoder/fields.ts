@@ -3,7 +3,7 @@ import { asBytes, kindOf } from '../bytes.js'
 import { isObject } from '../check-options.js'
 import { quote } from '../errors.js'
 
-export type Visit = (key: string, value: unknown) => void
+type Visit = (key: string, value: unknown) => void
 
 /** Visits the fields of an iterable or a record. */
 export function eachField(fields: unknown, nested: boolean, visit: Visit): void {
@@ -46,8 +46,7 @@ function visitNested(key: string, value: unknown, visit: Visit, ancestors: unkno
   ancestors.push(value)
   // Without its gaps, so that an array is read back as an array.
   const children = Array.isArray(value) ? value.filter((item) => item !== undefined) : value
-  for (const [name, child] of Object.entries(children))
-    visitNested(`${key}[${name}]`, child, visit, ancestors)
+  for (const [name, child] of Object.entries(children)) visitNested(`${key}[${name}]`, child, visit, ancestors)
   ancestors.pop()
 }
 
@@ -61,8 +60,7 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 /** A value as text or bytes. */
 export function toWritable(key: string, value: unknown): string | Uint8Array {
   if (typeof value === 'string') return value
-  if (typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean')
-    return String(value)
+  if (typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean') return String(value)
   const bytes = asBytes(value)
   if (bytes) return bytes
   const advice = isRecord(value) || Array.isArray(value) ? '; nested: true writes it as bracket keys' : ''

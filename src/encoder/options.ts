@@ -5,7 +5,10 @@ import { Style } from './writer.js'
 export interface EscapeOptions {
   /** `false` writes a space as `%20`. Default: `true`. */
   spaceAsPlus?: boolean | undefined
-  /** `'rfc3986'` keeps `A-Z a-z 0-9 - _ . ~`; `'whatwg'` keeps `*` in place of `~`, as `URLSearchParams` does. Default: `'rfc3986'`. */
+  /**
+   * `'rfc3986'` keeps `A-Z a-z 0-9 - _ . ~`. `'whatwg'` keeps `*` in place of `~`, as `URLSearchParams` does.
+   * Default: `'rfc3986'`.
+   */
   escape?: 'rfc3986' | 'whatwg' | undefined
 }
 
@@ -21,8 +24,5 @@ export const ENCODE_RULES: Rules = { ...ESCAPE_RULES, nested: BOOLEAN }
 export function styleOf(options: EscapeOptions | undefined, rules: Rules): Style {
   if (options === undefined) return Style.Default
   checkOptions(options, rules)
-  return (
-    (options.escape === 'whatwg' ? Style.Whatwg : 0) |
-    (options.spaceAsPlus === false ? Style.EscapedSpace : 0)
-  )
+  return (options.escape === 'whatwg' ? Style.Whatwg : 0) | (options.spaceAsPlus === false ? Style.EscapedSpace : 0)
 }

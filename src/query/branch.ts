@@ -34,6 +34,9 @@ export class Branch {
   keyed = false
   #indices = 0
   #hasBranches = false
+  /** An only child waits here, so that a chain of them is cheap to build and to refuse. */
+  #only: Twig | undefined
+  #onlySlot: Slot | undefined
   /** The children, while their indices are 0, 1, 2 and so on. */
   #items: Twig[] | undefined
   /** The children, once they are anything else. This becomes the finished object. */
@@ -51,6 +54,7 @@ export class Branch {
   }
 
   get(slot: Slot): Twig | undefined {
+    if (this.#only !== undefined) return slot === this.#onlySlot ? this.#only : undefined
     if (this.#members === undefined) return typeof slot === 'number' ? this.#items?.[slot] : undefined
     const child: unknown = this.#members[slot]
     // An ordinary object inherits members, none of which is a string or a branch.
@@ -63,11 +67,49 @@ export class Branch {
     else {
       if (slot >= this.length || this.get(slot) === undefined) this.#indices++
       if (slot >= this.length) this.length = slot + 1
-      if (this.#members === undefined && this.#indices === this.length) {
-        this.#items ??= []
-        this.#items[slot] = child
-        return
+    }
+    if (this.#items || this.#members || (this.#only !== undefined && slot !== this.#onlySlot)) {
+      this.#storeOnly()
+      this.#store(slot, child)
+    } else {
+      this.#only = child
+      this.#onlySlot = slot
+    }
+  }
+
+  push(child: Twig): void {
+    this.set(this.length, child)
+  }
+
+  /** Turns the whole tree into arrays and objects, without recursion, since depth may be unlimited. */
+  finish(isArray: (branch: Branch) => boolean): NestedObject {
+    this.#storeOnly()
+    const root = this.#toMembers()
+    const unfinished: Record<string, unknown>[] = this.#hasBranches ? [root] : []
+    for (let container = unfinished.pop(); container; container = unfinished.pop()) {
+      for (const slot of Array.isArray(container) ? container.keys() : Object.keys(container)) {
+        const child = container[slot]
+        if (!(child instanceof Branch)) continue
+        child.#storeOnly()
+        const value = !child.keyed && isArray(child) ? child.#toItems() : child.#toMembers()
+        container[slot] = value
+        if (child.#hasBranches) unfinished.push(value as Record<string, unknown>)
       }
+    }
+    return root as NestedObject
+  }
+
+  #storeOnly(): void {
+    if (this.#only !== undefined) this.#store(this.#onlySlot as Slot, this.#only)
+    this.#only = undefined
+  }
+
+  #store(slot: Slot, child: Twig): void {
+    if (this.#members === undefined && typeof slot === 'number' && slot <= (this.#items?.length ?? 0)) {
+      // An empty array would grow to seventeen slots for its first item.
+      if (this.#items) this.#items[slot] = child
+      else this.#items = [child]
+      return
     }
     const members = this.#toMembers()
     if (typeof slot === 'number' && !this.#sparse) {
@@ -77,26 +119,6 @@ export class Branch {
       this.#sparse = true
     }
     members[slot] = child
-  }
-
-  push(child: Twig): void {
-    this.set(this.length, child)
-  }
-
-  /** Turns the whole tree into arrays and objects, without recursion, since depth may be unlimited. */
-  finish(isArray: (branch: Branch) => boolean): NestedObject {
-    const root = this.#toMembers()
-    const unfinished: Record<string, unknown>[] = this.#hasBranches ? [root] : []
-    for (let container = unfinished.pop(); container; container = unfinished.pop()) {
-      for (const slot of Array.isArray(container) ? container.keys() : Object.keys(container)) {
-        const child = container[slot]
-        if (!(child instanceof Branch)) continue
-        const value = !child.keyed && isArray(child) ? child.#toItems() : child.#toMembers()
-        container[slot] = value
-        if (child.#hasBranches) unfinished.push(value as Record<string, unknown>)
-      }
-    }
-    return root as NestedObject
   }
 
   #toMembers(): Record<string, Twig> {

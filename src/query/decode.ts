@@ -31,9 +31,7 @@ const QUESTION_MARK = 0x3f
 /** Reads a whole form. */
 export function decode(text: FormText, options?: DecodeOptions): QueryMap {
   const settings = options === undefined ? DEFAULTS : new Settings(options, DECODE_RULES, NO_LIMITS)
-  const body = withoutQuestionMark(
-    typeof text === 'string' ? text : text instanceof URL ? text.search : asChunk(text),
-  )
+  const body = withoutQuestionMark(typeof text === 'string' ? text : text instanceof URL ? text.search : asChunk(text))
   if (options?.charsetField !== undefined) {
     const search = new CharsetSearch(options.charsetField, settings)
     search.write(body, true)

@@ -34,8 +34,9 @@ export class FieldList implements Handlers {
     const before = this.length
     for (let at = from, start = 0; at < to; at += Mark.Row) {
       const end = marks[at + 1] - origin
-      if (end > start)
+      if (end > start) {
         this.#place(this.length++, textNumber, start | ((marks[at] - origin) << BITS) | (end << (2 * BITS)))
+      }
       start = end + 1
     }
     return this.length - before
@@ -60,20 +61,14 @@ export class FieldList implements Handlers {
     if (span === WHOLE) return text === key
     const start = span & MASK
     if (((span >> BITS) & MASK) - start !== key.length) return false
-    for (let at = key.length - 1; at >= 0; at--)
-      if (text.charCodeAt(start + at) !== key.charCodeAt(at)) return false
+    for (let at = key.length - 1; at >= 0; at--) if (text.charCodeAt(start + at) !== key.charCodeAt(at)) return false
     return true
   }
 
   hashKey(field: number, seed: number): number {
     const text = this.#texts[this.#places[2 * field]]
     const span = this.#places[2 * field + 1]
-    return hash(
-      text,
-      span === WHOLE ? 0 : span & MASK,
-      span === WHOLE ? text.length : (span >> BITS) & MASK,
-      seed,
-    )
+    return hash(text, span === WHOLE ? 0 : span & MASK, span === WHOLE ? text.length : (span >> BITS) & MASK, seed)
   }
 
   replace(field: number, key: string, value: string): void {

@@ -32,6 +32,8 @@ export class KeyIndex {
   #table: Int32Array
   #links: Int32Array
   #indexed = 0
+  /** No key starts before this field, so that taking keys off the front does not search ever further. */
+  #lowest = 0
 
   constructor(list: FieldList) {
     secret ??= crypto.getRandomValues(new Int32Array(1))[0]
@@ -48,8 +50,7 @@ export class KeyIndex {
     if (length * ROW > this.#links.length) this.#grow(length)
     const links = this.#links
     // Hashing first leaves a loop so short that the processor overlaps its cache misses.
-    for (let field = this.#indexed; field < length; field++)
-      links[field * ROW + HASH] = list.hashKey(field, this.#seed)
+    for (let field = this.#indexed; field < length; field++) links[field * ROW + HASH] = list.hashKey(field, this.#seed)
     for (let field = this.#indexed; field < length; field++) {
       const slot = this.#slot(links[field * ROW + HASH], field)
       const first = this.#table[slot] - 1
@@ -79,7 +80,9 @@ export class KeyIndex {
 
   /** The first field, from `field` on, that is the first of its key, or `Found.None`. */
   firstFrom(field: number): number {
-    for (; field < this.#indexed; field++) if (this.#links[field * ROW + LAST] !== Found.None) return field
+    for (let at = Math.max(field, this.#lowest); at < this.#indexed; at++) {
+      if (this.#links[at * ROW + LAST] !== Found.None) return at
+    }
     return Found.None
   }
 
@@ -100,6 +103,7 @@ export class KeyIndex {
     this.#links[first * ROW + LAST] = Found.None
     this.removed++
     this.size--
+    while (this.#lowest < this.#indexed && this.#links[this.#lowest * ROW + LAST] === Found.None) this.#lowest++
   }
 
   /** The slot that holds a key, or the empty one where it belongs. A field stands for its own key. */

@@ -8,7 +8,7 @@ import { RecordBuilder } from './record.js'
 type Text = string | number | bigint | boolean
 
 /** What a {@link QueryMap} can start from: pairs, or a record in which an array repeats its key. */
-export type QueryMapInit =
+type QueryMapInit =
   | Iterable<readonly [string, Text] | readonly string[] | { key: string; value: Text }>
   | Readonly<Record<string, Text | readonly Text[] | undefined>>
 
@@ -92,8 +92,7 @@ export class QueryMap implements Iterable<[string, string]> {
   *keys(): IterableIterator<string> {
     const list = this.#list
     const index = this.#index()
-    for (let first = index.firstFrom(0); first !== Found.None; first = index.firstFrom(first + 1))
-      yield list.key(first)
+    for (let first = index.firstFrom(0); first !== Found.None; first = index.firstFrom(first + 1)) yield list.key(first)
   }
 
   /** `[key, value]` pairs, grouped by key: `a=1&b=2&a=3` gives a, a, b. */
@@ -164,8 +163,7 @@ export class QueryMap implements Iterable<[string, string]> {
 
   #valuesFrom(index: KeyIndex, first: number): string[] {
     const values: string[] = []
-    for (let field = first; field !== Found.None; field = index.next(field))
-      values.push(this.#list.value(field))
+    for (let field = first; field !== Found.None; field = index.next(field)) values.push(this.#list.value(field))
     return values
   }
 
@@ -181,7 +179,7 @@ function toText(value: Text): string {
   return String(value)
 }
 
-/** Written out, because a generator takes twice as long for each pair. */
+/** Written out, because V8 can inline this into a loop, and a generator it cannot. */
 class Pairs implements IterableIterator<[string, string]> {
   readonly #list: FieldList
   readonly #index: KeyIndex
@@ -205,9 +203,7 @@ class Pairs implements IterableIterator<[string, string]> {
     }
     this.#field = field
     const done = field === Found.None
-    return { value: done ? undefined : [this.#key, this.#list.value(field)], done } as IteratorResult<
-      [string, string]
-    >
+    return { value: done ? undefined : [this.#key, this.#list.value(field)], done } as IteratorResult<[string, string]>
   }
 
   [Symbol.iterator](): this {

@@ -4,8 +4,7 @@ import { FormError } from '../errors.js'
 
 /** Headers as Node or fetch has them. Names may be in any letter case. */
 export type HeadersLike =
-  | { get(name: string): string | null }
-  | Readonly<Record<string, string | readonly string[] | number | undefined>>
+  { get(name: string): string | null } | Readonly<Record<string, string | readonly string[] | number | undefined>>
 
 export interface NodeStream {
   readonly destroyed: boolean
@@ -27,7 +26,7 @@ export interface NodeStream {
 }
 
 /** An `IncomingMessage` or an `Http2ServerRequest`. */
-export interface NodeMessage extends NodeStream {
+interface NodeMessage extends NodeStream {
   readonly headers: HeadersLike
   readonly httpVersionMajor: number
   readonly method?: string | null
@@ -66,8 +65,7 @@ export function header(headers: HeadersLike, name: string): string | undefined {
   const record = headers as Record<string, unknown>
   let value = record[name]
   if (value === undefined) {
-    for (const key in record)
-      if (key.length === name.length && key.toLowerCase() === name) value = record[key]
+    for (const key in record) if (key.length === name.length && key.toLowerCase() === name) value = record[key]
   }
   return value === undefined ? undefined : String(value)
 }
@@ -79,9 +77,7 @@ export function lacksBody(source: unknown): boolean {
   if (source.httpVersionMajor === 2) return source.stream?.endAfterHeaders === true
   // Only a request must announce its body. A response may run until its connection closes.
   if (source.httpVersionMajor !== 1 || !source.method) return false
-  return (
-    (header(source.headers, 'content-length') ?? header(source.headers, 'transfer-encoding')) === undefined
-  )
+  return (header(source.headers, 'content-length') ?? header(source.headers, 'transfer-encoding')) === undefined
 }
 
 /** Reading what is left of a body would give a wrong form, or wait for ever. */

@@ -27,8 +27,7 @@ export function readFraming(headers: HeadersLike, bodyless: boolean, decompresse
   const contentType = header(headers, 'content-type')
   if (contentType === undefined) {
     // The headers of a GET look like this, and only the stream can show that there is no body.
-    if (length === undefined && header(headers, 'transfer-encoding') === undefined)
-      return { ...EMPTY, untyped: true }
+    if (length === undefined && header(headers, 'transfer-encoding') === undefined) return { ...EMPTY, untyped: true }
     throw unsupportedType(undefined)
   }
   const { type } = parse(contentType, { parameters: false })
@@ -53,17 +52,12 @@ export function charsetOf(contentType: string): string | undefined {
 }
 
 export function unsupportedEncoding(name: string): FormError {
-  return new FormError(
-    'ERR_FORM_UNSUPPORTED_ENCODING',
-    `The Content-Encoding ${quote(name)} is not supported`,
-  )
+  return new FormError('ERR_FORM_UNSUPPORTED_ENCODING', `The Content-Encoding ${quote(name)} is not supported`)
 }
 
 export function unsupportedType(type: string | undefined): FormError {
   const found = type === undefined ? 'is missing' : `is ${quote(type)}`
-  const advice = type?.startsWith('multipart/')
-    ? '; the body is unread, so hand it to a multipart parser'
-    : ''
+  const advice = type?.startsWith('multipart/') ? '; the body is unread, so hand it to a multipart parser' : ''
   return new FormError('ERR_FORM_UNSUPPORTED_TYPE', `The Content-Type ${found}, not ${FORM_TYPE}${advice}`)
 }
 

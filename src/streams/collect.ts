@@ -10,13 +10,12 @@ import { opener } from './source.js'
 /** The method by which a parser hands itself over to `collect`. */
 export const COLLECT: unique symbol = Symbol('collect')
 
-export interface Collectable {
+interface Collectable {
   [COLLECT](options: CollectOptions): AsyncIterable<Field>
 }
 
 /** Any reader's fields. */
-export type ParserSource =
-  AsyncIterable<Field> | ReadableStream<Field> | { readonly readable: ReadableStream<Field> }
+type ParserSource = AsyncIterable<Field> | ReadableStream<Field> | { readonly readable: ReadableStream<Field> }
 
 const PARSER_RULES = { limits: READ_RULES.limits, signal: READ_RULES.signal }
 
@@ -36,11 +35,7 @@ export function collect(source: FormSource | ParserSource, options: CollectOptio
       intake.unwatchSignals()
       reject(error)
     }
-    const intake = new Intake(
-      { handlers: list, pace: () => undefined, finish, fail, abort: fail },
-      options,
-      true,
-    )
+    const intake = new Intake({ handlers: list, pace: () => undefined, finish, fail, abort: fail }, options, true)
     pump(source, opener(source), intake)
   })
 }

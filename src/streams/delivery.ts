@@ -141,8 +141,7 @@ export class Delivery extends Backlog<Readable> {
     const listeners = this.#fieldListeners.length + this.#streamListeners.length
     this.#pushing = this.hasReader || listeners === 0
     this.#unwatched = listeners + parser.listenerCount('data') === 0
-    while (!this.#pushing && parser.readableLength > 0)
-      this.#returned.push(Readable.prototype.read.call(parser))
+    while (!this.#pushing && parser.readableLength > 0) this.#returned.push(Readable.prototype.read.call(parser))
   }
 
   #send(field: Field | StreamedField<Readable>): void {

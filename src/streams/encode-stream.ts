@@ -13,10 +13,7 @@ type StreamField = FieldInit<Values<StreamValue>> | { key: string; stream: Strea
 
 /** Fields that `encodeStream` takes: also async ones, such as a parser's. */
 export type StreamFieldsInit =
-  | FieldsInit<Values<StreamValue>>
-  | Iterable<StreamField>
-  | AsyncIterable<StreamField>
-  | ReadableStream<StreamField>
+  FieldsInit<Values<StreamValue>> | Iterable<StreamField> | AsyncIterable<StreamField> | ReadableStream<StreamField>
 
 /** Writes a form as a stream of bytes, for `pipeline` or the body of a `fetch`, in constant memory. */
 export function encodeStream(fields: StreamFieldsInit, options?: EncodeOptions): ReadableStream<Uint8Array>
@@ -26,15 +23,11 @@ export function encodeStream<Form extends object & Partial<Record<keyof Form, Va
   options?: EncodeOptions,
 ): ReadableStream<Uint8Array>
 /** Writes a form as a stream of bytes, with objects and arrays as bracket keys. */
-export function encodeStream(
-  fields: object,
-  options: EncodeOptions & { nested: true },
-): ReadableStream<Uint8Array>
+export function encodeStream(fields: object, options: EncodeOptions & { nested: true }): ReadableStream<Uint8Array>
 export function encodeStream(fields: object, options?: EncodeOptions): ReadableStream<Uint8Array> {
   const style = styleOf(options, ENCODE_RULES)
   const items = isRecord(fields) ? Object.entries(fields) : fields
-  if (!isObject(items))
-    throw new TypeError('Expected fields, as a record or as an iterable, which may be async')
+  if (!isObject(items)) throw new TypeError('Expected fields, as a record or as an iterable, which may be async')
   return new StreamEncoder(style, options?.nested === true).start(items)
 }
 

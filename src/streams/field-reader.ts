@@ -21,7 +21,8 @@ export class FieldReader<Stream> implements AsyncIterableIterator<AnyField<Strea
   onFirstUse: (() => void) | undefined
   /** Called when there will be no more fields. */
   onOver: (() => void) | undefined
-  #asked = false
+  /** Whether a field has been asked for. */
+  asked = false
   #over = false
 
   constructor(options: ParserOptions, openStream: OpenStream<Stream>) {
@@ -30,7 +31,7 @@ export class FieldReader<Stream> implements AsyncIterableIterator<AnyField<Strea
   }
 
   next(): Promise<IteratorResult<AnyField<Stream>, undefined>> {
-    this.#asked = true
+    this.asked = true
     if (this.#waiters.length === 0) {
       this.backlog.skipUntaken()
       const value = this.backlog.shift()
@@ -55,13 +56,8 @@ export class FieldReader<Stream> implements AsyncIterableIterator<AnyField<Strea
     return this
   }
 
-  /** Whether a field has been asked for. */
-  get asked(): boolean {
-    return this.#asked
-  }
-
   [COLLECT](options: CollectOptions): AsyncIterable<Field> {
-    this.intake.startCollecting(options, this.#asked)
+    this.intake.startCollecting(options, this.asked)
     return this as AsyncIterable<Field>
   }
 

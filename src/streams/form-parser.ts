@@ -104,8 +104,9 @@ export class FormParser<Selector extends StreamSelector = undefined> extends Tra
   #onListener(event: string | symbol): void {
     if (event === 'field' || event === 'stream' || event === 'data' || event === 'readable') {
       this.#delivery.audienceChanged()
-      if (this.#callback || this.writableEnded || this.readableLength > 0)
+      if (this.#callback || this.writableEnded || this.readableLength > 0) {
         process.nextTick(() => this.#delivery.update())
+      }
     } else if (event === 'error' && this.#hasHeaders) {
       // Headers can be refused before a source comes, but not before somebody can hear it.
       process.nextTick(() => this.#intake.start())

@@ -186,13 +186,14 @@ export class Intake {
 
   #parseSlice(slice: Chunk): Wait {
     if (this.closed) return undefined
+    let wait: Wait
     try {
       if (!this.#search) this.#tokenizer.write(slice)
       else if (this.#search.write(slice, false)) return this.#replay(this.#search)
+      wait = this.#outlet.pace()
     } catch (error) {
       return void this.fail(error)
     }
-    const wait = this.#outlet.pace()
     this.#sinceTurn += slice.length + CHUNK_COST
     if (this.#sinceTurn < BYTES_PER_TURN) return wait
     this.#sinceTurn = 0

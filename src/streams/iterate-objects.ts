@@ -1,8 +1,8 @@
 import { finished, type Readable } from 'node:stream'
 
 /**
- * Iterates an object stream, through its own `read`, in a tenth of the time that Node's own iterator takes for each object. Unlike that
- * one, it gives the objects that were buffered before an error.
+ * Iterates an object stream, through its own `read`, with far less work for each object than Node's own
+ * iterator. Unlike that one, it gives the objects that were buffered before an error.
  */
 export function iterateObjects<Item>(stream: Readable, read: () => unknown): AsyncIterableIterator<Item> {
   const waiting: (() => void)[] = []

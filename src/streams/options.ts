@@ -16,9 +16,7 @@ interface HeadersOption {
 }
 
 /** Options of `fields`, `FormParser` and `FormParserStream`. */
-export interface ParserOptions<Selector extends StreamSelector = StreamSelector>
-  extends ReadOptions,
-    HeadersOption {
+export interface ParserOptions<Selector extends StreamSelector = StreamSelector> extends ReadOptions, HeadersOption {
   /** The keys whose values arrive as streams of bytes; `true` for all. Default: none. */
   stream?: Selector | ((key: string) => boolean)
 }

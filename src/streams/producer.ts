@@ -1,9 +1,9 @@
-// What the streams that write bytes have in common: a loop that runs no faster than its stream is read.
 import { nextTurn } from '#platform'
 import { asChunk, ByteBuffer, endsInHighSurrogate, SLICE_BYTES, sliceChunk, utf8Encoder } from '../bytes.js'
 import { checkUnread } from '../request/message.js'
 import { opener, type SourceReader } from './source.js'
 
+/** What the streams that write bytes have in common: a loop that runs no faster than its stream is read. */
 export class Producer {
   readonly stream: ReadableStream<Uint8Array>
   /** Whether the stream has ended, failed or been cancelled. */
@@ -13,7 +13,6 @@ export class Producer {
   #controller!: ReadableStreamDefaultController<Uint8Array>
   #wanted = false
   #resume: (() => void) | undefined
-
   readonly #gathered = new ByteBuffer()
   readonly #gather: (() => void) | undefined
   #flushDue = false
@@ -91,8 +90,10 @@ export class Producer {
     }
     await this.each(source, async (item) => {
       const chunk = asChunk(item)
-      for (let at = 0; at < chunk.length; at += SLICE_BYTES) {
-        const slice = sliceChunk(chunk, at, at + SLICE_BYTES)
+      // A character may take three bytes.
+      const step = typeof chunk === 'string' ? SLICE_BYTES / 4 : SLICE_BYTES
+      for (let at = 0; at < chunk.length; at += step) {
+        const slice = sliceChunk(chunk, at, at + step)
         if (typeof slice === 'string') visitText(surrogate + slice, true)
         else {
           visitText(surrogate, false)

@@ -3,18 +3,12 @@ import { asBytes, type Chunk, kindOf } from '../bytes.js'
 import { isObject } from '../check-options.js'
 import { aborted } from '../errors.js'
 import { discardMessage, discardStream } from '../request/discard.js'
-import {
-  awaitsAnswer,
-  isFetchMessage,
-  isNodeStream,
-  isResponse,
-  type NodeStream,
-} from '../request/message.js'
+import { awaitsAnswer, isFetchMessage, isNodeStream, isResponse, type NodeStream } from '../request/message.js'
 
 /** Bytes or strings: a Node or Web stream, a `Blob`, any iterable of chunks, or one whole chunk. */
 export type ByteSource = AsyncIterable<Chunk> | Iterable<Chunk> | ReadableStream<Chunk> | Blob | Uint8Array
 
-export interface Step {
+interface Step {
   done?: boolean | undefined
   value?: unknown
 }

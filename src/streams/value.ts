@@ -62,8 +62,9 @@ export class Value<Stream> implements Demand {
     const output = this.#output as ValueStream<Stream>
     if (this.#wanted && this.isBacked) {
       this.#wanted = false
-      if (output.push(this.#bytes.view())) this.#wanted = true
+      const bytes = this.#bytes.view()
       this.#bytes.clear()
+      if (output.push(bytes)) this.#wanted = true
     }
     if (this.settled || !this.whole || !this.#started || this.isBacked) return
     this.settled = true

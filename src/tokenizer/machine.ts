@@ -4,7 +4,7 @@ import { invalidEscape, invalidText, tooLarge, tooManyFields } from './faults.js
 import type { Settings } from './options.js'
 import { cutRun, RUN_BYTES, type Run } from './run.js'
 import { Token, toText } from './token.js'
-import { Mark, Position, type Window } from './window.js'
+import { Mark, Position, startOf, type Window } from './window.js'
 
 /** What a {@link Tokenizer} calls. A handler that throws fails the tokenizer. */
 export interface Handlers {
@@ -22,6 +22,7 @@ export interface Handlers {
   run?(run: Run): number
 }
 
+/** How far the search for a run's end leaps. */
 const STRIDE = 8 * Mark.Row
 
 const enum State {
@@ -55,6 +56,7 @@ export class Machine {
 
   get position(): Position {
     if (this.#key === undefined) return Position.BeforeValue
+    // Only a lone value has no field.
     return this.#fields === 0 ? Position.InLoneValue : Position.InValue
   }
 
@@ -112,17 +114,13 @@ export class Machine {
   #runEnd(marks: Int32Array, row: number, openRow: number): number {
     const { keyBytes, valueBytes, fields } = this.#settings
     const rowLimit = Math.min(openRow, row + (fields - this.#fields) * Mark.Row) | 0
-    const byteLimit = marks[row - Mark.Row + Mark.End] + 1 + RUN_BYTES
+    const byteLimit = startOf(marks, row) + RUN_BYTES
     const tight = Math.min(keyBytes, valueBytes) < RUN_BYTES
     // Unless a limit is so low that each field must be measured, most rows need not be looked at.
     if (!tight) while (row + STRIDE < rowLimit && marks[row + STRIDE + Mark.End] <= byteLimit) row += STRIDE
     for (; row < rowLimit && marks[row + Mark.End] <= byteLimit; row += Mark.Row) {
       const keyEnd = marks[row + Mark.KeyEnd]
-      if (
-        keyEnd - marks[row - Mark.Row + Mark.End] - 1 > keyBytes ||
-        marks[row + Mark.End] - keyEnd - 1 > valueBytes
-      )
-        break
+      if (keyEnd - startOf(marks, row) > keyBytes || marks[row + Mark.End] - keyEnd - 1 > valueBytes) break
     }
     return row
   }
@@ -132,25 +130,23 @@ export class Machine {
     const { marks } = window
     const { charset, only, stream } = this.#settings
     const handlers = this.#handlers
-    const text = window.text(
-      marks[row - Mark.Row + Mark.End] + 1,
-      marks[runEnd - Mark.Row + Mark.End],
-      charset,
-    )
-    const column = charset === UTF8 ? Mark.TextKeyEnd : Mark.KeyEnd
-    const origin = marks[row - Mark.Row + column + 1] + 1
+    const lastRow = runEnd - Mark.Row
+    const text = window.text(startOf(marks, row), marks[lastRow + Mark.End], charset)
     if (text.includes(REPLACEMENT)) return false
-    this.#runsFit = text.length === marks[runEnd - Mark.Row + column + 1] - origin
+    const keyEnd = charset === UTF8 ? Mark.TextKeyEnd : Mark.KeyEnd
+    const end = charset === UTF8 ? Mark.TextEnd : Mark.End
+    const origin = startOf(marks, row, end)
+    this.#runsFit = text.length === marks[lastRow + end] - origin
     if (!this.#runsFit) return false
 
-    const run: Run = { text, marks, from: row + column, to: runEnd + column, origin }
+    const run: Run = { text, marks, from: row + keyEnd, to: runEnd + keyEnd, origin }
     if (only === undefined && stream === undefined) {
       this.#fields += handlers.run ? handlers.run(run) : cutRun(run, handlers)
       return true
     }
     const field = (key: string, value: string): void => {
       // Empty segments have a row but are no field.
-      while (marks[row + Mark.End] === marks[row - Mark.Row + Mark.End] + 1) row += Mark.Row
+      while (marks[row + Mark.End] === startOf(marks, row)) row += Mark.Row
       if (this.#startValue(key) === State.Value) handlers.field?.(key, value)
       else this.#takeValue(window, row, true)
       row += Mark.Row
@@ -163,12 +159,12 @@ export class Machine {
   /** Takes in one segment, which may have begun in an earlier window and, unless `closed`, goes on. */
   #takeSegment(window: Window, row: number, offset: number, closed: boolean): void {
     const { marks } = window
-    const start = marks[row - Mark.Row + Mark.End] + 1
+    const start = startOf(marks, row)
     const keyEnd = marks[row + Mark.KeyEnd]
     const end = marks[row + Mark.End]
     if (this.#state === State.BetweenFields) {
       if (end === start) return
-      this.#startField(offset + marks[row - Mark.Row + Mark.InputEnd] + 1)
+      this.#startField(offset + startOf(marks, row, Mark.InputEnd))
     }
     if (this.#state === State.Key) {
       const bytes = window.output(start, keyEnd)

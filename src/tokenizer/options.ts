@@ -1,13 +1,4 @@
-import {
-  BOOLEAN,
-  COUNT,
-  checkOptions,
-  FUNCTION,
-  isObject,
-  OBJECT,
-  type Rule,
-  type Rules,
-} from '../check-options.js'
+import { BOOLEAN, COUNT, checkOptions, FUNCTION, isObject, OBJECT, type Rule, type Rules } from '../check-options.js'
 import { type Charset, findCharset, UTF8 } from './charset.js'
 
 /** Some keys: a list of them, or a function that says whether a key is one. */

@@ -11,7 +11,8 @@ import { Byte, Position, WINDOW_BYTES, Window } from './window.js'
 /** Below this length, three native searches cost more than the scan that they might save. */
 const SEARCH_BYTES = 512
 
-const ASCII_OR_NOT = /\p{ASCII}+|(\P{ASCII}+)/gu
+/** Without the `u` flag, under which a long match overflows the stack. */
+const ASCII_OR_NOT = /[^\x80-\uffff]+|([\x80-\uffff]+)/g
 
 /**
  * The incremental parser behind every reader, with no I/O in it. Chunks may be cut anywhere, and no view of
@@ -34,8 +35,7 @@ export class Tokenizer {
   constructor(handlers: Handlers, settings: Settings)
   constructor(handlers: Handlers, options: TokenizerOptions | Settings = {}) {
     if (!isObject(handlers)) throw new TypeError('The handlers must be an object')
-    this.#settings =
-      options instanceof Settings ? options : new Settings(options, TOKENIZER_RULES, STREAMING_LIMITS)
+    this.#settings = options instanceof Settings ? options : new Settings(options, TOKENIZER_RULES, STREAMING_LIMITS)
     this.#machine = new Machine(handlers, this.#settings)
   }
 
@@ -76,8 +76,7 @@ export class Tokenizer {
   }
 
   #parseBytes(window: Window, bytes: Uint8Array, last: boolean): void {
-    if (this.#surrogate !== '' && (bytes.length > 0 || last))
-      this.#parseText(window, this.#takeSurrogate(), false)
+    if (this.#surrogate !== '' && (bytes.length > 0 || last)) this.#parseText(window, this.#takeSurrogate(), false)
     let at = 0
     do {
       const piece = bytes.length > WINDOW_BYTES ? bytes.subarray(at, at + WINDOW_BYTES) : bytes
@@ -97,12 +96,8 @@ export class Tokenizer {
   /** Whether the bytes are all in the middle of a value, with nothing to decode, so that no scan is needed. */
   #isPlainValue(bytes: Uint8Array): boolean {
     const { bodyBytes, strictEscapes } = this.#settings
-    if (
-      bytes.length < SEARCH_BYTES ||
-      this.#machine.position === Position.BeforeValue ||
-      this.#offset + bytes.length > bodyBytes
-    )
-      return false
+    if (bytes.length < SEARCH_BYTES || this.#machine.position === Position.BeforeValue) return false
+    if (this.#offset + bytes.length > bodyBytes) return false
     if (this.#escape !== '' || includesByte(bytes, Byte.Ampersand)) return false
     if (this.#machine.skipping && !strictEscapes) return true
     return !includesByte(bytes, Byte.Percent) && !includesByte(bytes, Byte.Plus)
@@ -142,16 +137,8 @@ export class Tokenizer {
       // One unit more than can fit, so that the slice never cuts a pair that gets loaded.
       const { read, written } = window.loadText(text.slice(at, at + WINDOW_BYTES + 1))
       // A short query often has nothing to decode, and making its string again would take a fifth of the time.
-      if (
-        last &&
-        this.#offset === 0 &&
-        written === text.length &&
-        written <= RUN_BYTES &&
-        !text.includes('%') &&
-        !text.includes('+')
-      ) {
-        window.verbatim = text
-      }
+      const isShortAscii = last && this.#offset === 0 && written === text.length && written <= RUN_BYTES
+      if (isShortAscii && !text.includes('%') && !text.includes('+')) window.verbatim = text
       at += read
       this.#parseWindow(window, written, last && at === text.length)
     } while (at < text.length)

@@ -10,7 +10,7 @@ export const enum Byte {
   Equals = 0x3d,
 }
 
-/** How much of a body is scanned at a time. With its output and marks, it fits the first-level cache. */
+/** How much of a body is scanned at a time. */
 export const WINDOW_BYTES = 16 * 1024
 
 // Input and output share one block, because a single DataView is faster than two.
@@ -32,7 +32,13 @@ export const enum Mark {
   // In bytes of input.
   InputKeyEnd,
   InputEnd,
+  /** The length of a row. A row is named by the index at which it starts. */
   Row,
+}
+
+/** Where a row's segment starts, counted as its mark `end` is. */
+export function startOf(marks: Int32Array, row: number, end: Mark = Mark.End): number {
+  return marks[row - Mark.Row + end] + 1
 }
 
 const NOT_YET = -2
@@ -72,7 +78,7 @@ const PAST_AMPERSANDS = (Byte.Ampersand + 1) * ONES
  * nothing between two writes, so all tokenizers share one.
  */
 export class Window {
-  static #spare: Window | undefined
+  static readonly #spares: Window[] = []
 
   readonly marks: Int32Array = new Int32Array((WINDOW_BYTES + 4) * Mark.Row).fill(-1, 0, Mark.Row)
   /** The row of the last segment, which no `&` has closed. */
@@ -87,14 +93,12 @@ export class Window {
 
   /** A handler that parses something else finds the shared window taken, and gets another. */
   static borrow(): Window {
-    const window = Window.#spare ?? new Window()
-    Window.#spare = undefined
-    return window
+    return Window.#spares.pop() ?? new Window()
   }
 
   giveBack(): void {
     this.verbatim = undefined
-    Window.#spare = this
+    if (Window.#spares.length < 2) Window.#spares.push(this)
   }
 
   loadBytes(bytes: Uint8Array): void {
@@ -108,8 +112,7 @@ export class Window {
 
   /** Puts the start of an escape in front of what was loaded. */
   prepend(start: string): void {
-    for (let at = 0; at < start.length; at++)
-      this.#view.setUint8(INPUT - start.length + at, start.charCodeAt(at))
+    for (let at = 0; at < start.length; at++) this.#view.setUint8(INPUT - start.length + at, start.charCodeAt(at))
   }
 
   /** The unfinished escape at the end of the input from `from` to `to`: `'%'`, `'%4'` or `''`. */

@@ -17,16 +17,14 @@ const FORM = `<form method="post"><input type="hidden" name="_charset_"><input n
   <input type="checkbox" name="tag" value="1+1=2"><button>Send</button></form>`
 
 const server = createServer(async (req, res) => {
-  if (req.method !== 'POST')
-    return res.setHeader('content-type', `text/html; charset=${req.url.slice(1)}`).end(FORM)
+  if (req.method !== 'POST') return res.setHeader('content-type', `text/html; charset=${req.url.slice(1)}`).end(FORM)
   const form = await collect(req, { charsetField: '_charset_' }).catch((error) => error.message)
   res.setHeader('content-type', 'text/plain; charset=utf-8').end(JSON.stringify(form))
 })
 await once(server.listen(0, '127.0.0.1'), 'listening')
 const address = `http://127.0.0.1:${server.address().port}`
 
-const executablePath =
-  process.env.CHROMIUM ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim()
+const executablePath = process.env.CHROMIUM ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim()
 const browser = await chromium.launch({ executablePath, args: ['--disable-quic'] })
 after(async () => {
   await browser.close()

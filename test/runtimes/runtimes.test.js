@@ -37,10 +37,7 @@ test('a minified bundle for Node', async () => {
   writeFileSync(
     main,
     await bundle(
-      readFileSync(join(ROOT, 'test/support/core-suite-main.js'), 'utf8').replace(
-        './core',
-        './test/support/core',
-      ),
+      readFileSync(join(ROOT, 'test/support/core-suite-main.js'), 'utf8').replace('./core', './test/support/core'),
       { platform: 'node', minify: true },
     ),
   )

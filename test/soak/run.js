@@ -45,16 +45,8 @@ server.on('message', ({ id, outcome }) => id && outcomes.set(id, [...(outcomes.g
 
 /** Every byte of a form depends on its id, so one that strays from another request changes the digest. */
 function makeForm(id) {
-  const pairs = random.list(random.between(10, 300), (_, n) => [
-    `${id}[${n}]`,
-    `${random.words(3)} é🍵 ${id}`,
-  ])
-  pairs.splice(
-    7,
-    0,
-    ['file', `${id}&`.repeat(random.below(15_000))],
-    ['long', `${id} `.repeat(random.below(15_000))],
-  )
+  const pairs = random.list(random.between(10, 300), (_, n) => [`${id}[${n}]`, `${random.words(3)} é🍵 ${id}`])
+  pairs.splice(7, 0, ['file', `${id}&`.repeat(random.below(15_000))], ['long', `${id} `.repeat(random.below(15_000))])
   const digest = createHash('sha256')
     .update(pairs.map((pair) => pair.join('=')).join(''))
     .digest('hex')
@@ -106,9 +98,7 @@ async function upload(id) {
 }
 
 async function wave(number) {
-  const uploads = await Promise.all(
-    Array.from({ length: CLIENTS }, (_, client) => upload(`w${number}c${client}`)),
-  )
+  const uploads = await Promise.all(Array.from({ length: CLIENTS }, (_, client) => upload(`w${number}c${client}`)))
   server.send('report')
   const [report] = await once(server, 'message')
   for (const { id, expected } of uploads) assert.deepEqual(outcomes.get(id), [expected], id)

@@ -35,8 +35,7 @@ const server = createServer(async (req, res) => {
   const hash = createHash('sha256')
   let count = 0
   async function take(key, pieces) {
-    if (kind === 'throwing handler' && count === 5)
-      throw Object.assign(new Error('Handler'), { code: 'HANDLER' })
+    if (kind === 'throwing handler' && count === 5) throw Object.assign(new Error('Handler'), { code: 'HANDLER' })
     hash.update(`${key}=`)
     for await (const piece of pieces) {
       if (kind === 'slow reader' && (count % 50 === 0 || key === 'file')) await setTimeout(20)
@@ -63,6 +62,4 @@ process
     const { heapUsed, arrayBuffers } = process.memoryUsage()
     process.send({ memory: heapUsed + arrayBuffers, handles: process.getActiveResourcesInfo().sort() })
   })
-server.listen({ host: '127.0.0.1', port: 0, backlog: 1024 }, () =>
-  process.send({ port: server.address().port }),
-)
+server.listen({ host: '127.0.0.1', port: 0, backlog: 1024 }, () => process.send({ port: server.address().port }))

@@ -41,8 +41,8 @@ function checks(formtap) {
       'charsets',
       ['€', '¥', '똠', 'テ'],
       () =>
-        Object.entries({ latin1: '%80', gbk: '%810%846', 'euc-kr': '%8Cc', sjis: '%83e' }).map(
-          ([charset, sent]) => get(`v=${sent}`, 'v', { charset }),
+        Object.entries({ latin1: '%80', gbk: '%810%846', 'euc-kr': '%8Cc', sjis: '%83e' }).map(([charset, sent]) =>
+          get(`v=${sent}`, 'v', { charset }),
         ),
     ],
     ['encode', 'a+b=%C3%A9%EF%BF%BD~&n=1', () => encode({ 'a b': 'é\ud800~', n: 1 })],
@@ -52,11 +52,9 @@ function checks(formtap) {
       'a Request',
       'Zoë',
       async () =>
-        (
-          await collect(
-            new Request('http://localhost/', { method: 'POST', headers: FORM, body: 'n=Zo%C3%AB' }),
-          )
-        ).get('n'),
+        (await collect(new Request('http://localhost/', { method: 'POST', headers: FORM, body: 'n=Zo%C3%AB' }))).get(
+          'n',
+        ),
     ],
     ['a limit', 'ERR_FORM_TOO_MANY_FIELDS', () => codeOf(collect(['a&b'], { limits: { fields: 1 } }))],
     ['strict text', 'ERR_FORM_INVALID_TEXT', () => codeOf(collect(['n=Jos%E9'], { headers: FORM }))],
@@ -113,11 +111,7 @@ function checks(formtap) {
             .end(body)
         }),
     ],
-    [
-      'FormParser objects',
-      50_000,
-      async () => (await collect(new formtap.FormParser().end(body))).getAll('k').length,
-    ],
+    ['FormParser objects', 50_000, async () => (await collect(new formtap.FormParser().end(body))).getAll('k').length],
   ]
 }
 

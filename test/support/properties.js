@@ -4,13 +4,7 @@ import { Readable } from 'node:stream'
 import { finished } from 'node:stream/promises'
 import fc from 'fast-check'
 import * as formtap from 'formtap'
-import {
-  referenceBase64,
-  referenceNest,
-  referenceParse,
-  referenceSplitKey,
-  standardParse,
-} from './reference.js'
+import { referenceBase64, referenceNest, referenceParse, referenceSplitKey, standardParse } from './reference.js'
 import { cutInto, describeError, gather, readAll, tokenize, turn, webStream } from './tools.js'
 
 const { decode, encode, nest, QueryMap } = formtap
@@ -75,9 +69,7 @@ const stretch = fc.oneof(
   // Long enough to cross runs, windows and slices.
   {
     weight: 1,
-    arbitrary: fc
-      .tuple(pieces(CLEAN, 4), fc.integer({ min: 1, max: 7000 }))
-      .map(([text, times]) => text.repeat(times)),
+    arbitrary: fc.tuple(pieces(CLEAN, 4), fc.integer({ min: 1, max: 7000 })).map(([text, times]) => text.repeat(times)),
   },
   { weight: 1, arbitrary: fc.constantFrom(1015, 16_370, 33_000).map((length) => `&b=${'x'.repeat(length)}`) },
 )
@@ -105,9 +97,7 @@ const anyUnits = fc.oneof(
   pieces(['a', ' ', '*', '~', '+', '&', '=', '%', '%41', 'é', '\ud83c', '\udf75', '?'], 30),
 )
 const anyText = anyUnits.map((text) => text.toWellFormed())
-const longText = fc
-  .tuple(anyUnits, fc.integer({ min: 1, max: 3000 }))
-  .map(([text, times]) => text.repeat(times))
+const longText = fc.tuple(anyUnits, fc.integer({ min: 1, max: 3000 })).map(([text, times]) => text.repeat(times))
 const bracketKeys = fc.oneof(
   pieces(['a', 'b', '[', ']', '[]', '[0]'], 5),
   fc
@@ -138,9 +128,7 @@ async function throughListeners(chunks, options, slow) {
   const fields = []
   const parser = new formtap.FormParser(options)
   parser.on('field', (key, value) => (fields.push([key, value]) % 7 === 1 && slow ? turn() : undefined))
-  parser.on('stream', async (key, stream) =>
-    fields.push([key, { hex: (await readAll(stream)).toString('hex') }]),
-  )
+  parser.on('stream', async (key, stream) => fields.push([key, { hex: (await readAll(stream)).toString('hex') }]))
   try {
     await finished(Readable.from(chunks).pipe(parser))
     return { fields }
@@ -191,12 +179,7 @@ const mapStep = fc.oneof(
 const expressibleName = anyText.filter((name) => !/[[\]]|^\d*$/.test(name) && name !== '__proto__')
 const { data: jsonLike } = fc.letrec((tie) => ({
   data: fc.dictionary(expressibleName, tie('value'), { minKeys: 1, maxKeys: 3 }),
-  value: fc.oneof(
-    { maxDepth: 4 },
-    anyText,
-    fc.array(tie('value'), { minLength: 1, maxLength: 4 }),
-    tie('data'),
-  ),
+  value: fc.oneof({ maxDepth: 4 }, anyText, fc.array(tie('value'), { minLength: 1, maxLength: 4 }), tie('data')),
 }))
 
 export const PROPERTIES = {
@@ -248,14 +231,10 @@ export const PROPERTIES = {
     )
   }),
 
-  'decode undoes encode': fc.property(
-    fc.array(fc.tuple(anyText, anyText)),
-    fc.boolean(),
-    (pairs, spaceAsPlus) => {
-      assert.deepEqual([...decode(encode(pairs, { spaceAsPlus }), { spaceAsPlus })], grouped(pairs))
-      for (const [key] of pairs) assert.equal(formtap.decodeComponent(formtap.encodeComponent(key)), key)
-    },
-  ),
+  'decode undoes encode': fc.property(fc.array(fc.tuple(anyText, anyText)), fc.boolean(), (pairs, spaceAsPlus) => {
+    assert.deepEqual([...decode(encode(pairs, { spaceAsPlus }), { spaceAsPlus })], grouped(pairs))
+    for (const [key] of pairs) assert.equal(formtap.decodeComponent(formtap.encodeComponent(key)), key)
+  }),
 
   'the whatwg style writes what URLSearchParams writes': fc.asyncProperty(
     fc.array(fc.tuple(anyUnits, fc.oneof(anyUnits, longText))),
@@ -284,8 +263,7 @@ export const PROPERTIES = {
       const map = parsed ? decode(encode(pairs)) : new QueryMap(pairs)
       const model = new Map()
       for (const pair of pairs) MAP_MODEL.append(model, ...pair)
-      for (const [method, ...args] of steps)
-        assert.deepEqual(map[method](...args), MAP_MODEL[method](model, ...args))
+      for (const [method, ...args] of steps) assert.deepEqual(map[method](...args), MAP_MODEL[method](model, ...args))
       assert.equal(map.size, model.size)
       assert.deepEqual([...map.keys()], [...model.keys()])
       assert.deepEqual(

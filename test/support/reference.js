@@ -28,15 +28,7 @@ class Fault extends Error {
 
 /** The same with every option: `{ fields, error }`. A streamed value is given as `{ hex }`. */
 export function referenceParse(input, options) {
-  const {
-    charset = 'utf-8',
-    spaceAsPlus = true,
-    strictText,
-    strictEscapes,
-    only,
-    stream,
-    limits = {},
-  } = options
+  const { charset = 'utf-8', spaceAsPlus = true, strictText, strictEscapes, only, stream, limits = {} } = options
   const { keyBytes = 8192, valueBytes = 2 ** 25, fields: most = Infinity, bodyBytes = Infinity } = limits
   const tooLong = input.length > bodyBytes
   const fields = []
@@ -46,9 +38,7 @@ export function referenceParse(input, options) {
     let end = open ? raw.replace(/%[\da-f]?$/i, '').length : raw.length
     const stray = strictEscapes ? raw.slice(0, end).search(/%(?![\da-f]{2})/i) : -1
     if (stray !== -1) end = stray
-    const bytes = bytesOf(
-      percentDecode(spaceAsPlus ? raw.slice(0, end).replaceAll('+', ' ') : raw.slice(0, end)),
-    )
+    const bytes = bytesOf(percentDecode(spaceAsPlus ? raw.slice(0, end).replaceAll('+', ' ') : raw.slice(0, end)))
     if (bytes.length + (end < raw.length ? 1 : 0) > limit) {
       throw new Fault(key === undefined ? 'KEY_TOO_LARGE' : 'VALUE_TOO_LARGE', offset, key)
     }
@@ -125,10 +115,7 @@ export function referenceNest(pairs, indices) {
   const isIndex = (name) => /^(0|[1-9]\d{0,14})$/.test(name)
   function build(node) {
     if (typeof node === 'string') return node
-    const entries = [...node.slots].map(([name, held]) => [
-      name,
-      held.length > 1 ? held.map(build) : build(held[0]),
-    ])
+    const entries = [...node.slots].map(([name, held]) => [name, held.length > 1 ? held.map(build) : build(held[0])])
     const names = [...node.slots.keys()]
     const next = Math.max(-1, ...names.filter(isIndex).map(Number)) + 1
     entries.push(...node.appended.map((child, at) => [String(next + at), build(child)]))

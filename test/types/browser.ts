@@ -6,5 +6,4 @@ declare const request: Request
 const response = await fetch('/', { method: 'POST', body: encodeStream({ file: new Blob([]) }) })
 await collect(response, { signal: request.signal })
 if (response.body) await collect(response.body.pipeThrough(new FormParserStream()))
-for await (const { stream } of fields(request, { stream: true }))
-  if (stream) new Response(decodeBase64(stream))
+for await (const { stream } of fields(request, { stream: true })) if (stream) new Response(decodeBase64(stream))

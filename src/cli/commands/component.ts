@@ -11,8 +11,7 @@ export const escapeText: Command = {
   flags: ESCAPE_FLAGS,
   async *run({ args, flags, input }: Call): AsyncGenerator<string> {
     const options = escapeOptions(flags)
-    for await (const text of args.length > 0 ? args : utf8Text(input.typed()))
-      yield encodeComponent(text, options)
+    for await (const text of args.length > 0 ? args : utf8Text(input.typed())) yield encodeComponent(text, options)
     yield '\n'
   },
 }

@@ -27,8 +27,9 @@ export const decode: Command = {
     const { flags } = call
     const options = { ...textOptions(flags), only: flags.only, limits: limits(flags) }
     if (flags.json && flags.nest) throw new UsageError('--json and --nest exclude each other')
-    if ((flags.indices ?? flags.depth) !== undefined && !flags.nest)
+    if ((flags.indices ?? flags.depth) !== undefined && !flags.nest) {
       throw new UsageError('--indices and --depth need --nest')
+    }
     if (flags.json || flags.nest) return asObject(call, options)
     if (flags['charset-field'] !== undefined) throw new UsageError('--charset-field needs --json or --nest')
     return asLines(call, options)

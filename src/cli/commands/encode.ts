@@ -15,8 +15,7 @@ export const encode: Command = {
   async *run(call: Call): AsyncGenerator<Chunk> {
     const { args, flags, input, screen } = call
     const options = escapeOptions(flags)
-    if (flags.base64 && args.every((arg) => arg.includes('=')))
-      throw new UsageError('--base64 applies to key@file')
+    if (flags.base64 && args.every((arg) => arg.includes('='))) throw new UsageError('--base64 applies to key@file')
     yield* encodeStream(
       args.length > 0 ? args.map((arg) => toField(arg, call)) : jsonLines(utf8Text(input.typed())),
       options,
@@ -56,7 +55,5 @@ function parseLine(line: string, number: number): Field {
   } catch {
     // Its message would quote the line.
   }
-  throw new Error(
-    `line ${number}: Expected {"key":"...","value":"..."} with two strings, as formtap decode prints`,
-  )
+  throw new Error(`line ${number}: Expected {"key":"...","value":"..."} with two strings, as formtap decode prints`)
 }

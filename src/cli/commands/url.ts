@@ -18,8 +18,7 @@ export const url: Command = {
   flags: [...TEXT_FLAGS, 'json'],
   async *run({ args: [text], flags, screen }: Call): AsyncGenerator<string> {
     const options = { ...textOptions(flags), limits: NO_LIMITS }
-    if (!URL.canParse(text))
-      throw new Error('That is not a URL; it has to start with a scheme, such as https://')
+    if (!URL.canParse(text)) throw new Error('That is not a URL; it has to start with a scheme, such as https://')
     const address = new URL(text)
     const parts = {
       url: readable(address.href),
@@ -30,18 +29,16 @@ export const url: Command = {
       fragment: readable(address.hash.slice(1)),
     }
     const parameters: [string, string][] = []
-    new Tokenizer({ field: (key, value) => void parameters.push([key, value]) }, options).end(
-      address.search.slice(1),
-    )
+    new Tokenizer({ field: (key, value) => void parameters.push([key, value]) }, options).end(address.search.slice(1))
 
     if (flags.json) {
       yield `${toJson({ ...parts, parameters })}\n`
       return
     }
-    for (const [name, part] of Object.entries(parts))
+    for (const [name, part] of Object.entries(parts)) {
       if (part !== '') yield `${screen.label(name.padEnd(9))} ${printable(part)}\n`
-    if (parameters.length > 0)
-      yield `\n${parameters.map(([key, value]) => screen.field(key, value)).join('')}`
+    }
+    if (parameters.length > 0) yield `\n${parameters.map(([key, value]) => screen.field(key, value)).join('')}`
   },
 }
 
