@@ -23,7 +23,8 @@ export function asChunk(value: unknown): Chunk {
 }
 
 export function kindOf(value: unknown): string {
-  return value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value
+  if (typeof value !== 'object') return typeof value
+  return Object.prototype.toString.call(value).slice('[object '.length, -1).toLowerCase()
 }
 
 export function sliceChunk(chunk: Chunk, from: number, to: number): Chunk {

@@ -5,6 +5,7 @@ import fs from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { PassThrough, Readable } from 'node:stream'
+import { gzipSync } from 'node:zlib'
 import { afterAll, describe, expect, test, vi } from 'vitest'
 import { Progress } from '../src/cli/progress.ts'
 import { run } from '../src/cli/run.ts'
@@ -107,6 +108,7 @@ test.each([
   [['encode'], Buffer.from('a=1', 'utf16le').swap16(), 1, /UTF-16/],
   [['encode'], Buffer.from('{"key":"\xE9"}', 'latin1'), 1, /Latin-1/],
   [['encode'], '\n{"key":"a","value":1}\n', 1, /line 2/],
+  [['decode'], gzipSync('a=1'), 1, /gunzip/],
   [['encode'], 'a=1', 1, /line 1/],
   [['decode', '--strict-escapes'], 'a=%', 1, /byte 2.*--strict-escapes/],
   [['decode', '--value-bytes', '1'], 'a=12', 1, /--value-bytes/],

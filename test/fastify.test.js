@@ -157,6 +157,26 @@ test("a hook's stream that fails before a streaming route reads it fails only th
   expect((await post(await start(formtap, { route, handler }), 'not gzip')).body.error.code).toBe('ERR_FORM_ABORTED')
 })
 
+test('a streaming route gets nothing but fields', async () => {
+  const port = await start(formtap, {
+    handler: (request) => gather(request.body),
+    route: { config: { formStream: {} } },
+    awaited: false,
+  })
+  expect((await post(port, '', { headers: { 'content-type': undefined } })).body).toEqual({ fields: [] })
+  expect(
+    (await post(port, '[{"key":"a","value":{}}]', { headers: { 'content-type': 'application/json' } })).status,
+  ).toBe(415)
+})
+
+test.each([
+  [{ charset: 'latin1' }, 'é'],
+  [{ strictText: false }, '\uFFFD'],
+])('%j applies to small and streamed bodies alike', async (options, a) => {
+  const port = await start(formtap, { options })
+  for (const body of ['a=%E9', ['a=%E9']]) expect((await post(port, body)).body).toEqual({ body: { a } })
+})
+
 test('works with inject, and refuses bad options', async () => {
   const app = Fastify().register(formtap).post('/', echo)
   expect((await app.inject({ method: 'POST', url: '/', headers: FORM, payload: 'a=1' })).json()).toEqual({

@@ -172,6 +172,7 @@ describe('bracket keys', () => {
     expect(() => nest(deep(4), { containers: 3 })).toThrow(failsWith('ERR_FORM_TOO_MANY_FIELDS'))
     expect(Object.keys(nest(deep(1_000_000), { depth: Infinity }))).toEqual(['a'])
     expect(() => nest(deep(1_000_001), { depth: Infinity })).toThrow(failsWith('ERR_FORM_TOO_MANY_FIELDS'))
+    expect(() => nest({ a: '1' })).toThrow(/pairs/)
     expect(() => nest([['a', 1]])).toThrow(TypeError)
     expect(() => nest([], { indices: 'sparse' })).toThrow(/indices/)
   })

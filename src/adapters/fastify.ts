@@ -1,29 +1,24 @@
-import { Buffer } from 'node:buffer'
-import type { Readable } from 'node:stream'
 import { errorCodes, type FastifyInstance, type FastifyPluginAsync, type FastifyRequest } from 'fastify'
 import { COUNT, checkOptions } from '../check-options.js'
-import { bodyTooLarge, FormError } from '../errors.js'
-import { RecordBuilder } from '../query/record.js'
-import { discardMessage } from '../request/discard.js'
-import type { HeadersLike } from '../request/message.js'
-import { charsetOf, FORM_TYPE } from '../request/rules.js'
-import { collect } from '../streams/collect.js'
-import { readFields } from '../streams/fields.js'
-import { openNodeStream } from '../streams/node-value.js'
-import type { ParserOptions } from '../streams/options.js'
-import { sentCharset } from '../tokenizer/charset.js'
-import { limitedTo, readBytes } from './read-bytes.js'
-import { isSmall, parseSmall, readSmall } from './small-forms.js'
+import { FormError } from '../errors.js'
+import { fields } from '../index.js'
+import { FORM_TYPE } from '../request/rules.js'
+import { FieldReader } from '../streams/field-reader.js'
+import { TEXT_RULES } from '../tokenizer/options.js'
+import { type Done, type FormStream, type Payload, smallBody, streamBody, wholeBody } from './fastify-body.js'
+import { isSmall } from './small-forms.js'
 
-/** The options of @fastify/formbody. */
+/** The options of @fastify/formbody, and two more. */
 export interface FormtapOptions {
   /** The largest body in bytes, unless the route has its own limit. Default: the server's `bodyLimit`. */
   bodyLimit?: number | undefined
   /** Turns the body's text into `request.body`. Default: a record of `string | string[]`. */
   parser?: ((text: string) => unknown) | undefined
+  /** The charset of a request that names none. Default: `'utf-8'`. */
+  charset?: string | undefined
+  /** `false` reads bytes that are not text as U+FFFD, instead of answering 400. Default: `true`. */
+  strictText?: boolean | undefined
 }
-
-type FormStream = ParserOptions | ((request: FastifyRequest) => ParserOptions | Promise<ParserOptions>)
 
 declare module 'fastify' {
   interface FastifyContextConfig {
@@ -32,27 +27,28 @@ declare module 'fastify' {
   }
 }
 
-/** The request, or what a `preParsing` hook has made of it. */
-type Payload = Readable & { receivedEncodedLength?: number }
-
-type Done = (error: Error | null, body?: unknown) => void
-
-/** A body's prototype, as empty as that of @fastify/formbody. V8 fills an object with none more slowly. */
-const BARE: object = Object.create(null)
-
 /** Marks a route that has a limit of its own. Afterwards Fastify shows it no differently from the server's. */
 const OWN_LIMIT = Symbol('formtap.ownLimit')
 
 /** Errors after which the rest of the body is being discarded. */
 const discarding = new WeakSet<object>()
 
-async function register(fastify: FastifyInstance, { bodyLimit, parser }: FormtapOptions): Promise<void> {
+async function register(fastify: FastifyInstance, options: FormtapOptions): Promise<void> {
+  const { bodyLimit, parser, charset = 'utf-8', strictText = true } = options
+  const text = { charset, strictText }
   if (parser !== undefined && typeof parser !== 'function') throw new TypeError('parser must be a function')
-  checkOptions({ bodyLimit }, { bodyLimit: COUNT })
+  checkOptions({ bodyLimit, ...text }, { bodyLimit: COUNT, ...TEXT_RULES })
   const serverLimit = fastify.initialConfig.bodyLimit as number
 
   fastify.addHook('onRoute', (route) => {
     if (route.bodyLimit !== undefined) route.config = Object.assign({ [OWN_LIMIT]: true }, route.config)
+  })
+  fastify.addHook('preValidation', (request, _reply, done) => {
+    if (!request.routeOptions.config.formStream || request.body instanceof FieldReader) return done()
+    // A JSON array would pass for fields in the handler's loop, with values of any type.
+    if (request.body !== undefined) return done(new errorCodes.FST_ERR_CTP_INVALID_MEDIA_TYPE())
+    request.body = fields([])
+    done()
   })
   fastify.addHook('onError', (_request, reply, error, done) => {
     if (error instanceof FormError) Object.assign(error, { statusCode: error.status })
@@ -68,12 +64,12 @@ async function register(fastify: FastifyInstance, { bodyLimit, parser }: Formtap
     // A hook's stream may fail before it is read, which must not be an uncaught error.
     if (!isRaw) payload.on('error', () => {})
     if (!config.formStream && !parser && isRaw && isSmall(request.raw, limit)) {
-      smallBody(request, done)
+      smallBody(request, text, done)
       return
     }
     const reading = config.formStream
-      ? streamBody(request, payload, limit, config.formStream)
-      : wholeBody(request, payload, limit, parser)
+      ? streamBody(request, payload, limit, text, config.formStream)
+      : wholeBody(request, payload, limit, text, parser)
     reading.then(
       (body) => done(null, body),
       (thrown: Error) => {
@@ -83,65 +79,6 @@ async function register(fastify: FastifyInstance, { bodyLimit, parser }: Formtap
       },
     )
   })
-}
-
-function smallBody({ raw, headers }: FastifyRequest, done: Done): void {
-  readSmall(raw, (error, bytes) => {
-    const builder = new RecordBuilder(BARE)
-    try {
-      if (error) throw error
-      parseSmall(bytes, sentCharset(charsetOf(headers['content-type'] ?? '') ?? 'utf-8'), true, builder)
-    } catch (thrown) {
-      return done(thrown as Error)
-    }
-    done(null, builder.record)
-  })
-}
-
-async function streamBody(
-  request: FastifyRequest,
-  payload: Payload,
-  limit: number,
-  formStream: FormStream,
-): Promise<unknown> {
-  const options = typeof formStream === 'function' ? await formStream(request) : formStream
-  const bodyBytes = options.limits?.bodyBytes ?? limit
-  const headers = admit(request, payload, bodyBytes)
-  return readFields(payload, { headers, ...options, limits: { ...options.limits, bodyBytes } }, openNodeStream)
-}
-
-async function wholeBody(
-  request: FastifyRequest,
-  payload: Payload,
-  limit: number,
-  parser: FormtapOptions['parser'],
-): Promise<unknown> {
-  const headers = admit(request, payload, limit)
-  const reading = parser ? readBytes(payload, headers, limit) : collect(payload, { headers, limits: limitedTo(limit) })
-  let received = 0
-  payload.on('data', (chunk: Buffer | string) => {
-    received += Buffer.byteLength(chunk)
-  })
-  const body = await reading
-  const sent = payload.receivedEncodedLength || received
-  if (sent > limit) throw new errorCodes.FST_ERR_CTP_BODY_TOO_LARGE()
-  if (sent !== Number(request.headers['content-length'] ?? sent)) {
-    throw new errorCodes.FST_ERR_CTP_INVALID_CONTENT_LENGTH()
-  }
-  return Buffer.isBuffer(body) ? parser?.(body.toString()) : Object.setPrototypeOf(body.toObject(), BARE)
-}
-
-/** Refuses a body that is declared too large. Gives the headers that still describe the payload. */
-function admit({ headers, raw }: FastifyRequest, payload: Payload, limit: number): HeadersLike {
-  if (Number(headers['content-length']) > limit) {
-    if (payload === raw) discardMessage(raw)
-    throw bodyTooLarge(limit)
-  }
-  // A hook's stream is decompressed already, and has a length of its own.
-  return {
-    'content-type': headers['content-type'],
-    'content-encoding': payload === raw ? headers['content-encoding'] : undefined,
-  }
 }
 
 function toFastifyError(error: Error): Error {

@@ -14,7 +14,7 @@ const FLAGS: [option: string, flag: string][] = [
   ['(strictEscapes)', '(--strict-escapes)'],
   ['(depth)', '(--depth)'],
   ['the charset option', '--charset, such as windows-1252 for Latin-1'],
-  ['set strictText to false', 'pass --no-strict-text'],
+  ['set strictText to false', 'pass --no-strict-text; formtap get writes a binary value'],
   ['the stream option', 'formtap get'],
 ]
 

@@ -61,6 +61,8 @@ export class Input {
     if (/^(fffe|feff|00..00|..00..00)/.test(head.toString('hex', 0, HEAD_BYTES))) {
       throw new Error('byte 0: The input is UTF-16; save it as UTF-8, or convert it with iconv -f UTF-16 -t UTF-8')
     }
+    if (head.toString('hex', 0, 2) === '1f8b')
+      throw new Error('byte 0: The input is compressed; pipe it through gunzip')
     if (head.subarray(0, BOM.length).equals(BOM)) this.skipped = BOM.length
     if (isBody && head[this.skipped] === QUESTION_MARK) this.skipped++
     yield head.subarray(this.skipped)

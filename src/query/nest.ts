@@ -1,4 +1,4 @@
-import { COUNT, checkOptions, oneOf, type Rules } from '../check-options.js'
+import { COUNT, checkOptions, isObject, oneOf, type Rules } from '../check-options.js'
 import { FormError, quote } from '../errors.js'
 import { Branch, type NestedObject, type Twig, toSlot } from './branch.js'
 import { LongKeys } from './long-keys.js'
@@ -27,6 +27,7 @@ const RULES: Rules = { indices: oneOf('auto', 'compact', 'keys'), depth: COUNT, 
  * list, and so does a key that is used both as a value and as a container.
  */
 export function nest(pairs: Iterable<Pair>, options: NestOptions = {}): NestedObject {
+  if (!isObject(pairs) || !(Symbol.iterator in pairs)) throw new TypeError('nest takes a QueryMap or other pairs')
   checkOptions(options, RULES)
   const { indices = 'auto', depth = 32, containers = 1_000_000 } = options
   const tree = new Tree(depth, containers)

@@ -92,6 +92,7 @@ export function checkUnread(source: unknown): void {
 export function bodyConsumed(): FormError {
   return new FormError(
     'ERR_FORM_BODY_CONSUMED',
-    'Something else has read the body already. Read it first, or, where the platform buffers it, use decode(req.rawBody)',
+    'Something else has read the body; run this before any body parser, or on a serverless platform ' +
+      'use decode(req.rawBody)',
   )
 }

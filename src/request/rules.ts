@@ -58,7 +58,7 @@ export function unsupportedEncoding(name: string): FormError {
 export function unsupportedType(type: string | undefined): FormError {
   const found = type === undefined ? 'is missing' : `is ${quote(type)}`
   const advice = type?.startsWith('multipart/') ? '; the body is unread, so hand it to a multipart parser' : ''
-  return new FormError('ERR_FORM_UNSUPPORTED_TYPE', `The Content-Type ${found}, not ${FORM_TYPE}${advice}`)
+  return new FormError('ERR_FORM_UNSUPPORTED_TYPE', `The Content-Type ${found}, but a form has ${FORM_TYPE}${advice}`)
 }
 
 const STREAMING_HTTP: FullLimits = { ...STREAMING_LIMITS, fields: 10_000_000, bodyBytes: 1024 * MiB }

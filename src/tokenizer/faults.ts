@@ -19,7 +19,7 @@ export function tooLarge(key: string | undefined, offset: number, limit: number)
 }
 
 export function tooManyFields(offset: number, limit: number): FormError {
-  const message = `The body has more than ${limit} fields (limits.fields)`
+  const message = `The body has more fields than ${limit} (limits.fields)`
   return new FormError('ERR_FORM_TOO_MANY_FIELDS', message, { offset })
 }
 

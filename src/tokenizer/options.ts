@@ -71,7 +71,7 @@ function isSelector(value: unknown): boolean {
 }
 
 const CHARSET: Rule = [
-  'a WHATWG encoding label other than UTF-16',
+  'a label that TextDecoder takes, other than UTF-16',
   (value) => typeof value === 'string' && findCharset(value) !== undefined,
 ]
 const LIMIT_RULES: Rules = { keyBytes: COUNT, valueBytes: COUNT, fields: COUNT, bodyBytes: COUNT }

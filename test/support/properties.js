@@ -198,6 +198,21 @@ export const PROPERTIES = {
     },
   ),
 
+  'the earliest of several faults wins': fc.property(
+    pieces(['a', '&', '=', '%', '%4', '%41', '%C3', '%A9', '+'], 8),
+    sizes,
+    fc.boolean(),
+    fc.boolean(),
+    fc.record(
+      { keyBytes: fc.nat(4), valueBytes: fc.nat(4), fields: fc.nat(4), bodyBytes: fc.nat(16) },
+      { requiredKeys: [] },
+    ),
+    (body, cuts, strictText, strictEscapes, limits) => {
+      const options = { strictText, strictEscapes, limits }
+      assert.deepEqual(tokenize(cutInto(body, cuts), options), referenceParse(body, options))
+    },
+  ),
+
   'every streaming reader agrees with the reference': fc.asyncProperty(
     bodies,
     sizes,
