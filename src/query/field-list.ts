@@ -1,6 +1,6 @@
 import type { Handlers } from '../tokenizer/machine.js'
+import { Mark } from '../tokenizer/marks.js'
 import type { Run } from '../tokenizer/run.js'
-import { Mark } from '../tokenizer/window.js'
 import { allocateIntegers } from './integers.js'
 
 // A span packs where a field starts, where its key ends and where it ends in a run, ten bits each.

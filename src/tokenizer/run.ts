@@ -1,4 +1,4 @@
-import { Mark } from './window.js'
+import { Mark } from './marks.js'
 
 /**
  * Fields that fit in this many bytes are made into one string and cut from it, which is far faster than a

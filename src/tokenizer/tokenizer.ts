@@ -6,7 +6,8 @@ import { UTF8 } from './charset.js'
 import { type Handlers, Machine } from './machine.js'
 import { Settings, STREAMING_LIMITS, TOKENIZER_RULES, type TokenizerOptions } from './options.js'
 import { RUN_BYTES } from './run.js'
-import { Byte, Position, WINDOW_BYTES, Window } from './window.js'
+import { Byte, Layout, Position } from './scan.js'
+import { Window } from './window.js'
 
 /** Below this length, three native searches cost more than the scan that they might save. */
 const SEARCH_BYTES = 512
@@ -79,8 +80,8 @@ export class Tokenizer {
     if (this.#surrogate !== '' && (bytes.length > 0 || last)) this.#parseText(window, this.#takeSurrogate(), false)
     let at = 0
     do {
-      const piece = bytes.length > WINDOW_BYTES ? bytes.subarray(at, at + WINDOW_BYTES) : bytes
-      at += WINDOW_BYTES
+      const piece = bytes.length > Layout.WindowBytes ? bytes.subarray(at, at + Layout.WindowBytes) : bytes
+      at += Layout.WindowBytes
       const closed = last && at >= bytes.length
       if (!closed && this.#isPlainValue(piece)) {
         this.#settings.onBytes?.(new Uint8Array(piece))
@@ -135,7 +136,7 @@ export class Tokenizer {
     let at = 0
     do {
       // One unit more than can fit, so that the slice never cuts a pair that gets loaded.
-      const { read, written } = window.loadText(text.slice(at, at + WINDOW_BYTES + 1))
+      const { read, written } = window.loadText(text.slice(at, at + Layout.WindowBytes + 1))
       // A short query often has nothing to decode, and making its string again would take a fifth of the time.
       const isShortAscii = last && this.#offset === 0 && written === text.length && written <= RUN_BYTES
       if (isShortAscii && !text.includes('%') && !text.includes('+')) window.verbatim = text
