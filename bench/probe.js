@@ -1,5 +1,6 @@
 // Studies that need a process to themselves run a probe: a script that answers through process.send.
 import { fork } from 'node:child_process'
+import { readFileSync } from 'node:fs'
 
 export function startProbe(name, args, options) {
   const script = new URL(`probes/${name}.js`, import.meta.url)
@@ -17,7 +18,8 @@ export async function probe(name, args, options) {
   return answer().finally(() => child.kill())
 }
 
-export const peakMiB = () => process.resourceUsage().maxRSS / 1024
+/** Linux only. Not `resourceUsage().maxRSS`, which starts at the size of the parent process. */
+export const peakMiB = () => /VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))[1] / 1024
 
 export function heldBytes() {
   globalThis.gc()

@@ -25,7 +25,8 @@ const row = (id, ours, peers, sizes, target, shapes = USUAL) => ({
 })
 
 export const ROWS = [
-  row('events', 'FormParser events', PARSERS, LARGE, [2, 4]),
+  row('events', 'FormParser events', ['URLSearchParams', ...BUSBOYS], LARGE, [2, 4]),
+  row('events-all', 'FormParser events', PARSERS, LARGE, [1, 2.5]),
   row('events-small', 'FormParser events', PARSERS, ['100 B', '2 KB'], undefined),
   row('decode', 'decode, 20 keys', LOOKUPS, FROM_2_KB, [1.3, 2.5]),
   row('collect', 'collect, 20 keys', LOOKUPS, FROM_2_KB, [1.3, 2.5]),

@@ -67,7 +67,7 @@ if (chosen.includes(NEWEST_NODE_ROW.id)) {
   } = await probe('race', [JSON.stringify(NEWEST_NODE_ROW)], { execPath: newestNode })
   results.push({ ...result, ours: `${result.ours}, Node ${version}` })
 }
-const events = results.find(({ id }) => id === 'events')
+const events = results.find(({ id }) => id === 'events-all')
 if (results.length > 0) publish('detail', results.map(detail).join('\n\n'))
 if (events) publish('speeds', speeds(events, '8 MB'))
 if (results.length > 0) publish('summary', summary(results))

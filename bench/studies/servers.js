@@ -58,9 +58,11 @@ export async function servers() {
     const pair = [await startServer(framework, 'formtap', extended), await startServer(framework, peer, extended)]
     for (const [name, request] of Object.entries(forms)) {
       const samples = [[], []]
-      for (const server of pair) await rate(server, request, 1500)
-      for (let round = 0; round < 7; round++)
-        for (const at of [0, 1]) samples[at].push(await rate(pair[at], request, 500))
+      // Code that runs once a request needs tens of thousands of them before V8 has compiled it all.
+      for (const server of pair) await rate(server, request, name === '1 MB grid' ? 1500 : 6000)
+      for (let round = 0; round < 15; round++) {
+        for (const at of round % 2 ? [1, 0] : [0, 1]) samples[at].push(await rate(pair[at], request, 250))
+      }
       const [ours, theirs] = samples.map(median)
       const aim = name === '1 MB grid' ? target : 1
       rows.push([
