@@ -1,5 +1,14 @@
 import { allocate } from '#platform'
 
+// Shared numbers are const enums, which compile to literals. V8 reloads an exported constant at every use.
+export const enum Byte {
+  Space = 0x20,
+  Percent = 0x25,
+  Ampersand = 0x26,
+  Plus = 0x2b,
+  Equals = 0x3d,
+}
+
 /** A piece of a body. */
 export type Chunk = Uint8Array | string
 

@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
+import { Byte } from '../bytes.js'
 import type { NestedObject } from '../query/branch.js'
 import { get } from '../query/decode.js'
 import { FieldList } from '../query/field-list.js'
@@ -95,7 +96,8 @@ export class ExpressRequest {
 
   #count(chunk: Uint8Array): void {
     this.#startsWithBom ??= chunk[0] === 0xef
-    for (let at = chunk.indexOf(0x26); at !== -1; at = chunk.indexOf(0x26, at + 1)) this.#parameters++
+    for (let at = chunk.indexOf(Byte.Ampersand); at !== -1; at = chunk.indexOf(Byte.Ampersand, at + 1))
+      this.#parameters++
     if (this.#parameters > this.#config.parameterLimit) throw tooManyParameters()
   }
 

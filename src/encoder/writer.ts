@@ -1,4 +1,4 @@
-import { type Chunk, utf8Encoder } from '../bytes.js'
+import { Byte, type Chunk, utf8Encoder } from '../bytes.js'
 
 /** Where a table of escapes starts. The two flags combine. */
 export const enum Style {
@@ -21,9 +21,6 @@ const PIECE = 8 * 1024
 const FULL = 64 * 1024
 /** Up to this length, reading a string's characters is faster than a call that turns it into bytes. */
 const SHORT_TEXT = 24
-
-const AMPERSAND = 0x26
-const EQUALS = 0x3d
 
 // All writers share this memory: V8 runs the loops below twice as fast on buffers that are constants.
 const INPUT_BYTES = new Uint8Array(PIECE)
@@ -50,10 +47,10 @@ export class Writer {
   /** Writes a key and its `=`. */
   startField(key: string): void {
     this.#claim()
-    if (this.#hasFields) OUTPUT.setUint8(this.#length++, AMPERSAND)
+    if (this.#hasFields) OUTPUT.setUint8(this.#length++, Byte.Ampersand)
     this.#hasFields = true
     this.#writeText(key)
-    OUTPUT.setUint8(this.#length++, EQUALS)
+    OUTPUT.setUint8(this.#length++, Byte.Equals)
   }
 
   write(value: Chunk): void {

@@ -3,7 +3,7 @@ import { eachField } from '../encoder/fields.js'
 import { FieldList } from './field-list.js'
 import { Found, KeyIndex } from './key-index.js'
 import { LongKeys } from './long-keys.js'
-import { RecordBuilder } from './record.js'
+import { type FormRecord, RecordBuilder } from './record.js'
 
 type Text = string | number | bigint | boolean
 
@@ -106,7 +106,7 @@ export class QueryMap implements Iterable<[string, string]> {
   }
 
   /** A record without a prototype. A key that came more than once has an array. */
-  toObject(): Record<string, string | string[]> {
+  toObject(): FormRecord {
     const builder = new RecordBuilder(null)
     this.replay(builder)
     return builder.record
@@ -132,7 +132,7 @@ export class QueryMap implements Iterable<[string, string]> {
   }
 
   /** The same as `toObject`, for `JSON.stringify`. */
-  toJSON(): Record<string, string | string[]> {
+  toJSON(): FormRecord {
     return this.toObject()
   }
 

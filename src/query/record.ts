@@ -1,7 +1,7 @@
 import type { Handlers } from '../tokenizer/machine.js'
 import { LongKeys } from './long-keys.js'
 
-type FormRecord = Record<string, string | string[]>
+export type FormRecord = Record<string, string | string[]>
 
 /** Gathers fields in a record, where a key that comes more than once has an array. */
 export class RecordBuilder implements Handlers {

@@ -17,7 +17,7 @@ interface Collectable {
 /** Any reader's fields. */
 type ParserSource = AsyncIterable<Field> | ReadableStream<Field> | { readonly readable: ReadableStream<Field> }
 
-const PARSER_RULES = { limits: READ_RULES.limits, signal: READ_RULES.signal }
+const RULES_WITH_PARSER = { limits: READ_RULES.limits, signal: READ_RULES.signal }
 
 /**
  * Reads a whole form into a `QueryMap`. By default it takes up to 32 MiB and 1,000,000 fields, or 100,000 over
@@ -41,7 +41,7 @@ export function collect(source: FormSource | ParserSource, options: CollectOptio
 }
 
 async function collectParser(parser: Collectable, options: CollectOptions): Promise<QueryMap> {
-  checkOptions(options, PARSER_RULES)
+  checkOptions(options, RULES_WITH_PARSER)
   const form = new QueryMap()
   for await (const { key, value } of parser[COLLECT](options)) form.append(key, value)
   return form

@@ -1,13 +1,5 @@
+import { Byte } from '../bytes.js'
 import { Mark } from './marks.js'
-
-// Shared numbers are const enums, which compile to literals. V8 reloads an exported constant at every use.
-export const enum Byte {
-  Space = 0x20,
-  Percent = 0x25,
-  Ampersand = 0x26,
-  Plus = 0x2b,
-  Equals = 0x3d,
-}
 
 /** A window's memory. Input and output share one block, because a single DataView is faster than two. */
 export const enum Layout {

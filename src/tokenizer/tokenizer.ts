@@ -1,12 +1,12 @@
 import { includesByte } from '#platform'
-import { asChunk, type Chunk, endsInHighSurrogate, NO_BYTES } from '../bytes.js'
+import { asChunk, Byte, type Chunk, endsInHighSurrogate, NO_BYTES } from '../bytes.js'
 import { isObject } from '../check-options.js'
 import { bodyTooLarge } from '../errors.js'
 import { UTF8 } from './charset.js'
 import { type Handlers, Machine } from './machine.js'
 import { Settings, STREAMING_LIMITS, TOKENIZER_RULES, type TokenizerOptions } from './options.js'
 import { RUN_BYTES } from './run.js'
-import { Byte, Layout, Position } from './scan.js'
+import { Layout, Position } from './scan.js'
 import { Window } from './window.js'
 
 /** Below this length, three native searches cost more than the scan that they might save. */

@@ -1,7 +1,7 @@
-import { utf8Encoder } from '../bytes.js'
+import { Byte, utf8Encoder } from '../bytes.js'
 import type { Charset } from './charset.js'
 import { Mark } from './marks.js'
-import { Byte, createScan, HEX_DIGITS, Layout, type Position } from './scan.js'
+import { createScan, HEX_DIGITS, Layout, type Position } from './scan.js'
 
 /**
  * Scratch memory that percent-decodes a piece of a body and marks where its keys and values end. It holds
