@@ -168,6 +168,19 @@ describe.each([
     expect(await halfRead).toMatchObject({ status: 500, type: 'stream.not.readable', expose: false })
   })
 
+  test('differs on purpose: over 64 MiB more after a refusal closes the connection', async () => {
+    const block = Buffer.alloc(2 ** 20, 'a')
+    const outcomes = []
+    for (const parser of [bodyParser.urlencoded, urlencoded]) {
+      const socket = startPost(await start(parser()), 120 * block.length).resume()
+      let failure
+      for (let sent = 0; sent < 120 && !failure; sent++)
+        failure = await new Promise((done) => socket.write(block, done))
+      outcomes.push(failure ? 'closed' : 'read to the end')
+    }
+    expect(outcomes).toEqual(['read to the end', 'closed'])
+  })
+
   const read = (body) => ({ status: 200, body: { body } })
   test.each([
     ['a stray %', {}, 'a=caf%C3%A9+5%', {}, read({ a: 'caf%C3%A9 5%' }), read({ a: 'café 5%' })],

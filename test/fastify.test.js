@@ -92,6 +92,13 @@ test('reads random forms as @fastify/formbody does', async () => {
 
 const read = (body) => ({ status: 200, body: { body } })
 test.each([
+  [
+    'many very long keys',
+    Array.from({ length: 101 }, (_, n) => `${n}${'k'.repeat(16_384)}`).join('&'),
+    {},
+    { status: 200 },
+    { status: 413 },
+  ],
   ['a stray %', 'a=caf%C3%A9+5%', {}, read({ a: 'caf%C3%A9 5%' }), read({ a: 'café 5%' })],
   [
     'charsets',
@@ -115,7 +122,7 @@ test.each([
     read({ a: '1' }),
   ],
 ])('differs on purpose: %s', async (_what, body, request, theirs, ours) => {
-  expect(await (await both())(body, request)).toMatchObject([theirs, ours])
+  expect(await (await both({ server: { bodyLimit: 2e6 } }))(body, request)).toMatchObject([theirs, ours])
 })
 
 test('a client that sends too much reads its 413, and keeps its connection', async () => {
