@@ -9,8 +9,8 @@ export default defineConfig(({ mode }) => ({
     alias: [
       { find: /^formtap$/, replacement: source('index') },
       { find: 'formtap/web', replacement: source('web') },
-      { find: 'formtap/express', replacement: source('adapters/express') },
-      { find: 'formtap/fastify', replacement: source('adapters/fastify') },
+      { find: 'formtap/express', replacement: source('adapters/express/index') },
+      { find: 'formtap/fastify', replacement: source('adapters/fastify/index') },
       { find: '#platform', replacement: source('platform/node') },
     ],
   },

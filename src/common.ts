@@ -1,8 +1,10 @@
 // What `formtap` and `formtap/web` both export.
-export { encode, encodeComponent, type FieldsInit } from './encoder/encode.js'
-export type { EncodeOptions, EscapeOptions } from './encoder/options.js'
-export { FormError, type FormErrorCode } from './errors.js'
-export type { NestedObject, NestedValue } from './query/branch.js'
+
+export { FormError, type FormErrorCode } from './core/errors.js'
+export type { KeySelector, Limits, TextOptions, TokenizerOptions } from './core/options.js'
+export type { NestedObject, NestedValue } from './nest/branch.js'
+export { type NestOptions, nest } from './nest/nest.js'
+export { splitKey } from './nest/split-key.js'
 export {
   type DecodeOptions,
   decode,
@@ -12,14 +14,13 @@ export {
   getAll,
   has,
 } from './query/decode.js'
-export { type NestOptions, nest } from './query/nest.js'
 export { QueryMap } from './query/query-map.js'
-export { splitKey } from './query/split-key.js'
-export { decodeBase64, encodeBase64 } from './streams/base64.js'
 export { collect } from './streams/collect.js'
-export { encodeStream, type StreamFieldsInit } from './streams/encode-stream.js'
 export { FormParserStream } from './streams/form-parser-stream.js'
 export type { CollectOptions, Field, FormSource, ParserOptions, StreamedField } from './streams/options.js'
-export type { Handlers } from './tokenizer/machine.js'
-export type { KeySelector, Limits, TextOptions, TokenizerOptions } from './tokenizer/options.js'
-export { Tokenizer } from './tokenizer/tokenizer.js'
+export { encode, encodeComponent, type FieldsInit } from './urlencoded/encode.js'
+export type { EncodeOptions, EscapeOptions } from './urlencoded/encode-options.js'
+export type { Handlers } from './urlencoded/machine.js'
+export { Tokenizer } from './urlencoded/tokenizer.js'
+export { decodeBase64, encodeBase64 } from './write/base64.js'
+export { encodeStream, type StreamFieldsInit } from './write/encode-stream.js'

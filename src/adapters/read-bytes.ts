@@ -1,9 +1,9 @@
 import { Buffer } from 'node:buffer'
-import { ByteBuffer } from '../bytes.js'
+import { ByteBuffer } from '../core/bytes.js'
+import { type FullLimits, NO_LIMITS } from '../core/options.js'
 import type { HeadersLike } from '../request/message.js'
 import { collect } from '../streams/collect.js'
 import type { FormSource } from '../streams/options.js'
-import { type FullLimits, NO_LIMITS } from '../tokenizer/options.js'
 
 /** Frameworks limit a body's size and leave its parts alone. */
 export function limitedTo(bodyBytes: number): FullLimits {

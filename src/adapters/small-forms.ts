@@ -2,11 +2,11 @@
 // the adapters gather the bytes and parse them in one go.
 import { Buffer } from 'node:buffer'
 import type { IncomingMessage } from 'node:http'
-import { aborted } from '../errors.js'
-import type { Charset } from '../tokenizer/charset.js'
-import type { Handlers } from '../tokenizer/machine.js'
-import { NO_LIMITS, Settings, TEXT_RULES } from '../tokenizer/options.js'
-import { Tokenizer } from '../tokenizer/tokenizer.js'
+import type { Charset } from '../core/charset.js'
+import { aborted } from '../core/errors.js'
+import { NO_LIMITS, Settings, TEXT_RULES } from '../core/options.js'
+import type { Handlers } from '../urlencoded/machine.js'
+import { Tokenizer } from '../urlencoded/tokenizer.js'
 
 const SMALL_BYTES = 4096
 

@@ -1,5 +1,5 @@
-import { NO_BYTES, SLICE_BYTES, utf8Encoder } from '../bytes.js'
-import { FormError } from '../errors.js'
+import { NO_BYTES, SLICE_BYTES, utf8Encoder } from '../core/bytes.js'
+import { FormError } from '../core/errors.js'
 import { ALPHABET, PAD } from './encoder.js'
 
 const INVALID = -1

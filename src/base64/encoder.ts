@@ -1,4 +1,4 @@
-import { utf8Encoder } from '../bytes.js'
+import { utf8Encoder } from '../core/bytes.js'
 
 export const ALPHABET: Uint8Array = utf8Encoder.encode(
   'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/',

@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util'
-import type { EscapeOptions } from '../encoder/options.js'
-import { findCharset } from '../tokenizer/charset.js'
-import type { Limits, TextOptions } from '../tokenizer/options.js'
+import { findCharset } from '../core/charset.js'
+import type { Limits, TextOptions } from '../core/options.js'
+import type { EscapeOptions } from '../urlencoded/encode-options.js'
 import { UsageError } from './failure.js'
 
 const FLAGS = {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { chmodSync, createWriteStream, openSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
-import type { Chunk } from '../bytes.js'
+import type { Chunk } from '../core/bytes.js'
 
 export type Output = AsyncIterable<Chunk>
 

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs'
-import { quote } from '../errors.js'
+import { quote } from '../core/errors.js'
 import type { Command } from './command.js'
 import { escapeText, unescapeText } from './commands/component.js'
 import { decode } from './commands/decode.js'

@@ -1,4 +1,4 @@
-import { escapeCharacter } from '../errors.js'
+import { escapeCharacter } from '../core/errors.js'
 
 /** What a command has of its process. */
 export type Stdio = Pick<NodeJS.Process, 'stdin' | 'stdout' | 'stderr' | 'env'>

@@ -1,16 +1,9 @@
-import { asChunk, type Chunk, sliceChunk } from '../bytes.js'
-import { type Rules, STRING } from '../check-options.js'
-import { sentCharset } from '../tokenizer/charset.js'
-import { CharsetSearch } from '../tokenizer/charset-field.js'
-import {
-  NO_LIMITS,
-  READ_RULES,
-  type ReadOptions,
-  Settings,
-  TEXT_RULES,
-  type TextOptions,
-} from '../tokenizer/options.js'
-import { Tokenizer } from '../tokenizer/tokenizer.js'
+import { asChunk, type Chunk, sliceChunk } from '../core/bytes.js'
+import { sentCharset } from '../core/charset.js'
+import { type Rules, STRING } from '../core/check-options.js'
+import { NO_LIMITS, READ_RULES, type ReadOptions, Settings, TEXT_RULES, type TextOptions } from '../core/options.js'
+import { CharsetSearch } from '../urlencoded/charset-field.js'
+import { Tokenizer } from '../urlencoded/tokenizer.js'
 import { FieldList } from './field-list.js'
 import { QueryMap } from './query-map.js'
 

@@ -1,6 +1,6 @@
-import type { Handlers } from '../tokenizer/machine.js'
-import { Mark } from '../tokenizer/marks.js'
-import type { Run } from '../tokenizer/run.js'
+import type { Handlers } from '../urlencoded/machine.js'
+import { Mark } from '../urlencoded/marks.js'
+import type { Run } from '../urlencoded/run.js'
 import { allocateIntegers } from './integers.js'
 
 // A span packs where a field starts, where its key ends and where it ends in a run, ten bits each.

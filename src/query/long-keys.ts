@@ -1,4 +1,4 @@
-import { FormError } from '../errors.js'
+import { FormError } from '../core/errors.js'
 
 /** V8 hashes a longer string by its length alone, so many such properties take quadratic time to add. */
 const LONGEST_HASHED = 16_383

@@ -1,5 +1,5 @@
-import { encode } from '../encoder/encode.js'
-import { eachField } from '../encoder/fields.js'
+import { eachField } from '../core/each-field.js'
+import { encode } from '../urlencoded/encode.js'
 import { FieldList } from './field-list.js'
 import { Found, KeyIndex } from './key-index.js'
 import { LongKeys } from './long-keys.js'

@@ -1,7 +1,7 @@
 // A client that is still sending when its connection closes sees a reset, not the answer. So after a refusal
 // the rest of its body is read and thrown away, though not without end.
-import type { Chunk } from '../bytes.js'
-import { MiB } from '../tokenizer/options.js'
+import type { Chunk } from '../core/bytes.js'
+import { MiB } from '../core/options.js'
 import type { NodeStream } from './message.js'
 
 const DISCARD_BYTES = 64 * MiB

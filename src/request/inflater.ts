@@ -1,5 +1,5 @@
 import { createDecompressor, type Decompressor } from '#platform'
-import { FormError } from '../errors.js'
+import { FormError } from '../core/errors.js'
 import { type Coding, unsupportedEncoding } from './rules.js'
 
 /** Undoes a Content-Encoding as it streams, no faster than `take` accepts the result. */

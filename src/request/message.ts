@@ -1,6 +1,6 @@
 // The kinds of HTTP message, told apart by their shape so that nothing here needs a `node:` import.
-import { isObject } from '../check-options.js'
-import { FormError } from '../errors.js'
+import { isObject } from '../core/check-options.js'
+import { FormError } from '../core/errors.js'
 
 /** Headers as Node or fetch has them. Names may be in any letter case. */
 export type HeadersLike =

@@ -1,6 +1,6 @@
 import { parse } from 'content-type'
-import { FormError, quote } from '../errors.js'
-import { type FullLimits, MiB, STREAMING_LIMITS } from '../tokenizer/options.js'
+import { FormError, quote } from '../core/errors.js'
+import { type FullLimits, MiB, STREAMING_LIMITS } from '../core/options.js'
 import { type HeadersLike, header } from './message.js'
 
 export const FORM_TYPE = 'application/x-www-form-urlencoded'

@@ -1,5 +1,5 @@
-import { FormError, quote } from '../errors.js'
-import type { Handlers } from '../tokenizer/machine.js'
+import { FormError, quote } from '../core/errors.js'
+import type { Handlers } from '../urlencoded/machine.js'
 import type { Outlet } from './intake.js'
 import type { Field, StreamedField } from './options.js'
 import { type OpenStream, Value } from './value.js'

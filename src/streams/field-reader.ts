@@ -1,4 +1,4 @@
-import { aborted } from '../errors.js'
+import { aborted } from '../core/errors.js'
 import { Backlog } from './backlog.js'
 import { COLLECT } from './collect.js'
 import { Intake } from './intake.js'

@@ -1,4 +1,4 @@
-import { aborted } from '../errors.js'
+import { aborted } from '../core/errors.js'
 import { checkUnread } from '../request/message.js'
 import { COLLECT } from './collect.js'
 import { FieldReader } from './field-reader.js'

@@ -1,6 +1,6 @@
 import { Buffer } from 'node:buffer'
 import { type Readable, Transform, type TransformCallback } from 'node:stream'
-import { aborted } from '../errors.js'
+import { aborted } from '../core/errors.js'
 import { COLLECT } from './collect.js'
 import { Delivery } from './delivery.js'
 import { Intake } from './intake.js'

@@ -1,6 +1,8 @@
 import { BYTES_PER_TURN, nextTurn } from '#platform'
-import { asChunk, type Chunk, NO_BYTES, SLICE_BYTES, sliceChunk, utf8Encoder } from '../bytes.js'
-import { aborted, bodyTooLarge, FormError } from '../errors.js'
+import { asChunk, type Chunk, NO_BYTES, SLICE_BYTES, sliceChunk, utf8Encoder } from '../core/bytes.js'
+import { sentCharset } from '../core/charset.js'
+import { aborted, bodyTooLarge, FormError } from '../core/errors.js'
+import { type Limits, Settings, withLimits } from '../core/options.js'
 import { Inflater } from '../request/inflater.js'
 import {
   bodyConsumed,
@@ -12,11 +14,9 @@ import {
   lacksBody,
 } from '../request/message.js'
 import { defaultLimits, type Framing, readFraming, unsupportedType } from '../request/rules.js'
-import { sentCharset } from '../tokenizer/charset.js'
-import { CharsetSearch } from '../tokenizer/charset-field.js'
-import type { Handlers } from '../tokenizer/machine.js'
-import { type Limits, Settings, withLimits } from '../tokenizer/options.js'
-import { Tokenizer } from '../tokenizer/tokenizer.js'
+import { CharsetSearch } from '../urlencoded/charset-field.js'
+import type { Handlers } from '../urlencoded/machine.js'
+import { Tokenizer } from '../urlencoded/tokenizer.js'
 import { COLLECT_RULES, type CollectOptions, PARSER_RULES, type ParserOptions } from './options.js'
 
 /** Where an intake sends what it finds. */

@@ -1,7 +1,7 @@
-import { OBJECT, type Rules } from '../check-options.js'
+import { OBJECT, type Rules } from '../core/check-options.js'
+import { type KeySelector, type ReadOptions, TOKENIZER_RULES } from '../core/options.js'
 import { DECODE_RULES, type DecodeOptions } from '../query/decode.js'
 import type { FetchMessage, HeadersLike } from '../request/message.js'
-import { type KeySelector, type ReadOptions, TOKENIZER_RULES } from '../tokenizer/options.js'
 import type { ByteSource } from './source.js'
 
 /** What a form can be read from: an HTTP message, a Node or Web stream, or any iterable of bytes or strings. */

@@ -1,7 +1,7 @@
 // What `pipe()` leaves undone: it passes on neither a source's death nor a destination's.
 import type { EventEmitter } from 'node:events'
 import type { Readable, Writable } from 'node:stream'
-import { aborted } from '../errors.js'
+import { aborted } from '../core/errors.js'
 import { discardMessage } from '../request/discard.js'
 import { awaitsAnswer, checkUnread, type NodeStream } from '../request/message.js'
 import type { Intake } from './intake.js'

@@ -1,4 +1,4 @@
-import { FormError } from '../errors.js'
+import { FormError } from '../core/errors.js'
 import type { Intake } from './intake.js'
 import { quietly, type SourceReader } from './source.js'
 

@@ -1,7 +1,7 @@
 // One way to read, and to let go of, every kind of stream.
-import { asBytes, type Chunk, kindOf } from '../bytes.js'
-import { isObject } from '../check-options.js'
-import { aborted } from '../errors.js'
+import { asBytes, type Chunk, kindOf } from '../core/bytes.js'
+import { isObject } from '../core/check-options.js'
+import { aborted } from '../core/errors.js'
 import { discardMessage, discardStream } from '../request/discard.js'
 import { awaitsAnswer, isFetchMessage, isNodeStream, isResponse, type NodeStream } from '../request/message.js'
 

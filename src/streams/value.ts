@@ -1,4 +1,4 @@
-import { ByteBuffer } from '../bytes.js'
+import { ByteBuffer } from '../core/bytes.js'
 
 /** A platform's stream for one value, as {@link Value} drives it. */
 export interface ValueStream<Stream> {

@@ -1,5 +1,5 @@
-import { encodeComponent } from '../../encoder/encode.js'
 import { decodeComponent } from '../../query/decode.js'
+import { encodeComponent } from '../../urlencoded/encode.js'
 import type { Call, Command } from '../command.js'
 import { ESCAPE_FLAGS, escapeOptions, TEXT_FLAGS, textOptions } from '../flags.js'
 import { utf8Text } from '../input.js'

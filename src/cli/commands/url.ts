@@ -1,5 +1,5 @@
-import { NO_LIMITS } from '../../tokenizer/options.js'
-import { Tokenizer } from '../../tokenizer/tokenizer.js'
+import { NO_LIMITS } from '../../core/options.js'
+import { Tokenizer } from '../../urlencoded/tokenizer.js'
 import type { Call, Command } from '../command.js'
 import { TEXT_FLAGS, textOptions } from '../flags.js'
 import { printable, toJson } from '../terminal.js'

@@ -1,4 +1,4 @@
-import { Byte } from '../bytes.js'
+import { Byte } from '../core/bytes.js'
 import { Mark } from './marks.js'
 
 /** A window's memory. Input and output share one block, because a single DataView is faster than two. */

@@ -1,5 +1,5 @@
-import { BOOLEAN, COUNT, checkOptions, FUNCTION, isObject, OBJECT, type Rule, type Rules } from '../check-options.js'
 import { type Charset, findCharset, UTF8 } from './charset.js'
+import { BOOLEAN, COUNT, checkOptions, FUNCTION, isObject, OBJECT, type Rule, type Rules } from './check-options.js'
 
 /** Some keys: a list of them, or a function that says whether a key is one. */
 export type KeySelector = readonly string[] | ReadonlySet<string> | ((key: string) => boolean)

@@ -1,9 +1,9 @@
-import { type Chunk, SLICE_BYTES } from '../bytes.js'
-import { isObject } from '../check-options.js'
-import type { FieldInit, FieldsInit, Scalar, Values } from '../encoder/encode.js'
-import { isRecord, toWritable, visitItem } from '../encoder/fields.js'
-import { ENCODE_RULES, type EncodeOptions, styleOf } from '../encoder/options.js'
-import { type Style, Writer } from '../encoder/writer.js'
+import { type Chunk, SLICE_BYTES } from '../core/bytes.js'
+import { isObject } from '../core/check-options.js'
+import { isRecord, toWritable, visitItem } from '../core/each-field.js'
+import type { FieldInit, FieldsInit, Scalar, Values } from '../urlencoded/encode.js'
+import { ENCODE_RULES, type EncodeOptions, styleOf } from '../urlencoded/encode-options.js'
+import { type Style, Writer } from '../urlencoded/writer.js'
 import { Producer } from './producer.js'
 
 /** A value that `encodeStream` takes: also a `Blob`, or a stream of bytes or strings. */

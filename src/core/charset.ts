@@ -1,5 +1,5 @@
 import { CharsetDecoder } from '#platform'
-import { FormError, quote } from '../errors.js'
+import { FormError, quote } from './errors.js'
 
 type Decoder = InstanceType<typeof TextDecoder>
 

@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import bytes from 'bytes'
 import typeis from 'type-is'
-import { FORM_TYPE } from '../request/rules.js'
-import { findCharset } from '../tokenizer/charset.js'
+import { findCharset } from '../../core/charset.js'
+import { FORM_TYPE } from '../../request/rules.js'
 
 type Verify = (req: IncomingMessage, res: ServerResponse, body: Buffer, charset: string) => void
 

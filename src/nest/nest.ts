@@ -1,8 +1,8 @@
-import { COUNT, checkOptions, isObject, oneOf, type Rules } from '../check-options.js'
-import { FormError, quote } from '../errors.js'
+import { COUNT, checkOptions, isObject, oneOf, type Rules } from '../core/check-options.js'
+import { FormError, quote } from '../core/errors.js'
+import { LongKeys } from '../query/long-keys.js'
+import { QueryMap } from '../query/query-map.js'
 import { Branch, type NestedObject, type Twig, toSlot } from './branch.js'
-import { LongKeys } from './long-keys.js'
-import { QueryMap } from './query-map.js'
 import { isLastSegment, splitKey } from './split-key.js'
 
 /** Options of {@link nest}. */
@@ -44,8 +44,9 @@ function toPair(pair: Pair): [key: string, value: string] {
 }
 
 export function tooDeep(key: string, depth: number): FormError {
-  return new FormError('ERR_FORM_TOO_DEEP', `The key ${quote(key)} has more than ${depth} levels (depth)`, {
+  return new FormError('ERR_FORM_TOO_DEEP', `The key ${quote(key)} has more than ${depth} levels`, {
     key,
+    option: 'depth',
   })
 }
 
@@ -150,7 +151,7 @@ class Tree {
 
   #count<Kind extends Branch>(branch: Kind): Kind {
     if (++this.#containers <= this.#limit) return branch
-    const message = `The keys make more than ${this.#limit} objects and arrays (containers)`
-    throw new FormError('ERR_FORM_TOO_MANY_FIELDS', message)
+    const message = `The keys make more than ${this.#limit} objects and arrays`
+    throw new FormError('ERR_FORM_TOO_MANY_FIELDS', message, { option: 'containers' })
   }
 }

@@ -1,6 +1,6 @@
 // Errors as Express applications expect them from body-parser: its messages, `type`, `statusCode` and `expose`.
 import type { IncomingMessage } from 'node:http'
-import { FormError, type FormErrorCode, quote } from '../errors.js'
+import { FormError, type FormErrorCode, quote } from '../../core/errors.js'
 
 function httpError(error: Error, status: number, details: object): Error {
   return Object.assign(error, { status, statusCode: status, expose: status < 500 }, details)

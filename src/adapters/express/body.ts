@@ -1,5 +1,5 @@
-import { Branch, type NestedObject, type Slot, type Twig } from '../query/branch.js'
-import { placeOf } from './express-keys.js'
+import { Branch, type NestedObject, type Slot, type Twig } from '../../nest/branch.js'
+import { placeOf } from './keys.js'
 
 class Container extends Branch {
   /** Whether an index too large for an array was written. */

@@ -1,7 +1,7 @@
 import { Base64Decoder } from '../base64/decoder.js'
 import { Base64Encoder } from '../base64/encoder.js'
+import type { ByteSource } from '../streams/source.js'
 import { Producer } from './producer.js'
-import type { ByteSource } from './source.js'
 
 /** Takes bytes cut anywhere, and gives what they complete, in bytes that last until the next call. */
 interface Converter {

@@ -1,4 +1,4 @@
-import { Byte, type Chunk, utf8Encoder } from '../bytes.js'
+import { Byte, type Chunk, utf8Encoder } from '../core/bytes.js'
 
 /** Where a table of escapes starts. The two flags combine. */
 export const enum Style {

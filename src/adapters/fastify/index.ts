@@ -1,12 +1,12 @@
 import { errorCodes, type FastifyInstance, type FastifyPluginAsync, type FastifyRequest } from 'fastify'
-import { COUNT, checkOptions } from '../check-options.js'
-import { FormError } from '../errors.js'
-import { fields } from '../index.js'
-import { FORM_TYPE } from '../request/rules.js'
-import { FieldReader } from '../streams/field-reader.js'
-import { TEXT_RULES } from '../tokenizer/options.js'
-import { type Done, type FormStream, type Payload, smallBody, streamBody, wholeBody } from './fastify-body.js'
-import { isSmall } from './small-forms.js'
+import { COUNT, checkOptions } from '../../core/check-options.js'
+import { FormError } from '../../core/errors.js'
+import { TEXT_RULES } from '../../core/options.js'
+import { fields } from '../../index.js'
+import { FORM_TYPE } from '../../request/rules.js'
+import { FieldReader } from '../../streams/field-reader.js'
+import { isSmall } from '../small-forms.js'
+import { type Done, type FormStream, type Payload, smallBody, streamBody, wholeBody } from './body.js'
 
 /** The options of @fastify/formbody, and two more. */
 export interface FormtapOptions {

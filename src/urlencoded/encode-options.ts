@@ -1,4 +1,4 @@
-import { BOOLEAN, checkOptions, oneOf, type Rules } from '../check-options.js'
+import { BOOLEAN, checkOptions, oneOf, type Rules } from '../core/check-options.js'
 import { Style } from './writer.js'
 
 /** How keys and values are escaped. */

@@ -1,5 +1,5 @@
-import { ByteBuffer, type Chunk } from '../bytes.js'
-import { NO_LIMITS, READ_RULES, Settings } from './options.js'
+import { ByteBuffer, type Chunk } from '../core/bytes.js'
+import { NO_LIMITS, READ_RULES, Settings } from '../core/options.js'
 import { Tokenizer } from './tokenizer.js'
 
 /**

@@ -1,7 +1,7 @@
 import { nextTurn } from '#platform'
-import { asChunk, ByteBuffer, endsInHighSurrogate, SLICE_BYTES, sliceChunk, utf8Encoder } from '../bytes.js'
+import { asChunk, ByteBuffer, endsInHighSurrogate, SLICE_BYTES, sliceChunk, utf8Encoder } from '../core/bytes.js'
 import { checkUnread } from '../request/message.js'
-import { opener, type SourceReader } from './source.js'
+import { opener, type SourceReader } from '../streams/source.js'
 
 /** What the streams that write bytes have in common: a loop that runs no faster than its stream is read. */
 export class Producer {

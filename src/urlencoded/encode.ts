@@ -1,6 +1,6 @@
-import { asChunk } from '../bytes.js'
-import { eachField, toWritable } from './fields.js'
-import { ENCODE_RULES, type EncodeOptions, ESCAPE_RULES, type EscapeOptions, styleOf } from './options.js'
+import { asChunk } from '../core/bytes.js'
+import { eachField, toWritable } from '../core/each-field.js'
+import { ENCODE_RULES, type EncodeOptions, ESCAPE_RULES, type EscapeOptions, styleOf } from './encode-options.js'
 import { type Style, Writer } from './writer.js'
 
 /** A value that can be written. Strings are written as UTF-8, and bytes as they are. */

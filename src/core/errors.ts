@@ -3,10 +3,16 @@ const STATUS = {
   ERR_FORM_TOO_MANY_FIELDS: 413,
   ERR_FORM_KEY_TOO_LARGE: 413,
   ERR_FORM_VALUE_TOO_LARGE: 413,
+  ERR_FORM_TOO_MANY_FILES: 413,
+  ERR_FORM_FILE_TOO_LARGE: 413,
+  ERR_FORM_HEADER_TOO_LARGE: 413,
   ERR_FORM_INVALID_ESCAPE: 400,
   ERR_FORM_INVALID_TEXT: 400,
   ERR_FORM_INVALID_BASE64: 400,
   ERR_FORM_INVALID_COMPRESSION: 400,
+  ERR_FORM_INVALID_MULTIPART: 400,
+  ERR_FORM_UNEXPECTED_FILE: 400,
+  ERR_FORM_ROW_ORDER: 400,
   ERR_FORM_TOO_DEEP: 400,
   ERR_FORM_FORBIDDEN_KEY: 400,
   ERR_FORM_ABORTED: 400,
@@ -23,6 +29,9 @@ export type FormErrorCode = keyof typeof STATUS
 interface Details {
   offset?: number | undefined
   key?: string | undefined
+  option?: string | undefined
+  /** What to do about it, where naming the option is not enough. */
+  advice?: string | undefined
   cause?: unknown
 }
 
@@ -37,11 +46,18 @@ export class FormError extends Error {
   declare readonly offset?: number
   /** The field's key, whole and unescaped, where it is known. */
   declare readonly key?: string
+  /** The option that lifts the error, such as `'limits.fields'`, where there is one. */
+  declare readonly option?: string
+  /** The message without its advice, for a program whose options have other names. */
+  readonly reason: string
 
-  constructor(code: FormErrorCode, message: string, { offset, key, cause }: Details = {}) {
-    super(message, cause === undefined ? undefined : { cause })
+  constructor(code: FormErrorCode, reason: string, { offset, key, option, advice, cause }: Details = {}) {
+    const hint = advice ? `; ${advice}` : option ? ` (${option})` : ''
+    super(reason + hint, cause === undefined ? undefined : { cause })
     this.code = code
     this.status = STATUS[code]
+    this.reason = reason
+    if (option !== undefined) this.option = option
     if (offset !== undefined) this.offset = offset
     if (key !== undefined) this.key = key
   }
@@ -60,8 +76,8 @@ export function escapeCharacter(character: string): string {
 }
 
 export function bodyTooLarge(limit: number): FormError {
-  const message = `The body is larger than ${limit} bytes (limits.bodyBytes)`
-  return new FormError('ERR_FORM_BODY_TOO_LARGE', message, { offset: limit })
+  const reason = `The body is larger than ${limit} bytes`
+  return new FormError('ERR_FORM_BODY_TOO_LARGE', reason, { offset: limit, option: 'limits.bodyBytes' })
 }
 
 export function aborted(cause?: unknown): FormError {

@@ -1,7 +1,7 @@
 // Turns the shapes in which callers give fields into keys and values.
-import { asBytes, kindOf } from '../bytes.js'
-import { isObject } from '../check-options.js'
-import { quote } from '../errors.js'
+import { asBytes, kindOf } from './bytes.js'
+import { isObject } from './check-options.js'
+import { quote } from './errors.js'
 
 type Visit = (key: string, value: unknown) => void
 

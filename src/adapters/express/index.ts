@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import typeis from 'type-is'
-import { toExpressError } from './express-errors.js'
-import { configure, type UrlencodedOptions } from './express-options.js'
-import { ExpressRequest } from './express-request.js'
+import { toExpressError } from './errors.js'
+import { configure, type UrlencodedOptions } from './options.js'
+import { ExpressRequest } from './request.js'
 
 export type { UrlencodedOptions }
 

@@ -1,23 +1,17 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
-import { Byte } from '../bytes.js'
-import type { NestedObject } from '../query/branch.js'
-import { get } from '../query/decode.js'
-import { FieldList } from '../query/field-list.js'
-import { QueryMap } from '../query/query-map.js'
-import { charsetOf, FORM_TYPE } from '../request/rules.js'
-import { collect } from '../streams/collect.js'
-import { type Charset, findCharset, REPLACEMENT, UTF8 } from '../tokenizer/charset.js'
-import { ExpressBody } from './express-body.js'
-import {
-  encodingWasSet,
-  failedVerification,
-  refusedEncoding,
-  tooManyParameters,
-  unsupportedCharset,
-} from './express-errors.js'
-import type { Config } from './express-options.js'
-import { limitedTo, readBytes } from './read-bytes.js'
-import { isSmall, parseSmall, readSmall } from './small-forms.js'
+import { Byte } from '../../core/bytes.js'
+import { type Charset, findCharset, REPLACEMENT, UTF8 } from '../../core/charset.js'
+import type { NestedObject } from '../../nest/branch.js'
+import { get } from '../../query/decode.js'
+import { FieldList } from '../../query/field-list.js'
+import { QueryMap } from '../../query/query-map.js'
+import { charsetOf, FORM_TYPE } from '../../request/rules.js'
+import { collect } from '../../streams/collect.js'
+import { limitedTo, readBytes } from '../read-bytes.js'
+import { isSmall, parseSmall, readSmall } from '../small-forms.js'
+import { ExpressBody } from './body.js'
+import { encodingWasSet, failedVerification, refusedEncoding, tooManyParameters, unsupportedCharset } from './errors.js'
+import type { Config } from './options.js'
 
 /** The field in which Rails sends a check mark, and what that mark looks like in each charset. */
 const SENTINEL = 'utf8'

@@ -1,11 +1,11 @@
-import { NO_BYTES } from '../bytes.js'
-import { REPLACEMENT, UTF8 } from './charset.js'
-import { invalidEscape, invalidText, tooLarge, tooManyFields } from './faults.js'
+import { NO_BYTES } from '../core/bytes.js'
+import { REPLACEMENT, UTF8 } from '../core/charset.js'
+import { invalidEscape, invalidText, tooLarge, tooManyFields } from '../core/faults.js'
+import type { Settings } from '../core/options.js'
+import { Token, toText } from '../core/token.js'
 import { Mark, startOf } from './marks.js'
-import type { Settings } from './options.js'
 import { cutRun, RUN_BYTES, type Run } from './run.js'
 import { Position } from './scan.js'
-import { Token, toText } from './token.js'
 import type { Window } from './window.js'
 
 /** What a {@link Tokenizer} calls. A handler that throws fails the tokenizer. */

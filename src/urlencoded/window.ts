@@ -1,5 +1,5 @@
-import { Byte, utf8Encoder } from '../bytes.js'
-import type { Charset } from './charset.js'
+import { Byte, utf8Encoder } from '../core/bytes.js'
+import type { Charset } from '../core/charset.js'
 import { Mark } from './marks.js'
 import { createScan, HEX_DIGITS, Layout, type Position } from './scan.js'
 

@@ -1,4 +1,4 @@
-import { ByteBuffer } from '../bytes.js'
+import { ByteBuffer } from './bytes.js'
 import { type Charset, REPLACEMENT, UTF8 } from './charset.js'
 import type { Settings } from './options.js'
 
