@@ -1,7 +1,9 @@
 // What `formtap` and `formtap/web` both export.
 
 export { FormError, type FormErrorCode } from './core/errors.js'
-export type { KeySelector, Limits, TextOptions, TokenizerOptions } from './core/options.js'
+export type { Limits } from './core/limits.js'
+export type { KeySelector, TextOptions, TokenizerOptions } from './core/options.js'
+export type { FileInfo, Handlers } from './core/tokenizer.js'
 export type { NestedObject, NestedValue } from './nest/branch.js'
 export { type NestOptions, nest } from './nest/nest.js'
 export { splitKey } from './nest/split-key.js'
@@ -15,12 +17,11 @@ export {
   has,
 } from './query/decode.js'
 export { QueryMap } from './query/query-map.js'
-export { collect } from './streams/collect.js'
-export { FormParserStream } from './streams/form-parser-stream.js'
-export type { CollectOptions, Field, FormSource, ParserOptions, StreamedField } from './streams/options.js'
+export { collect } from './read/collect.js'
+export type { CollectOptions, Field, FileField, FormSource, ParserOptions, StreamedField } from './read/options.js'
+export { FormParserStream } from './read/web/form-parser-stream.js'
 export { encode, encodeComponent, type FieldsInit } from './urlencoded/encode.js'
 export type { EncodeOptions, EscapeOptions } from './urlencoded/encode-options.js'
-export type { Handlers } from './urlencoded/machine.js'
 export { Tokenizer } from './urlencoded/tokenizer.js'
 export { decodeBase64, encodeBase64 } from './write/base64.js'
 export { encodeStream, type StreamFieldsInit } from './write/encode-stream.js'

@@ -99,7 +99,7 @@ describe.each(Object.entries(READERS))('%s', (_name, read) => {
     expect(await post(port, [good.deflate, 'c=3'], encoded('deflate'))).toMatchObject(
       refusal(400, 'INVALID_COMPRESSION'),
     )
-    expect(await post(port, gzip, encoded('gzip, br'))).toMatchObject(refusal(415, 'UNSUPPORTED_ENCODING'))
+    expect(await post(port, gzip, encoded('gzip, compress'))).toMatchObject(refusal(415, 'UNSUPPORTED_ENCODING'))
     expect((await post(port, zlib.zstdCompressSync?.('a') ?? 'a', encoded('zstd'))).status).toBe(
       zlib.zstdCompressSync ? 200 : 415,
     )

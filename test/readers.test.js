@@ -9,6 +9,7 @@ import { cutInto, FORM, gather, readAll, settle, webStream } from './support/too
 
 const { collect, FormParserStream } = web
 
+const anyRatio = { inflateRatio: Infinity }
 const asRequest = (body, headers = FORM) =>
   new Request('http://localhost/', { method: 'POST', headers, body, duplex: 'half' })
 const toWeb = (source) => (source instanceof Readable ? Readable.toWeb(source) : webStream(source))
@@ -129,7 +130,8 @@ describe.each([
     for (const chunks of [[gzip.subarray(0, -4)], [Buffer.concat([gzip, junk])], [gzip, junk]]) {
       let count = 0
       const loop = async () => {
-        for await (const _ of read(chunks, { headers: { ...FORM, 'content-encoding': 'gzip' } })) await settle(count++)
+        for await (const _ of read(chunks, { headers: { ...FORM, 'content-encoding': 'gzip' }, limits: anyRatio }))
+          await settle(count++)
       }
       await expect(loop()).rejects.toMatchObject({ code: 'ERR_FORM_INVALID_COMPRESSION' })
       expect(count).toBe(200)
@@ -243,7 +245,7 @@ describe('default limits', () => {
     const { error } = await gather(node.fields(source, { ...options, only: [] }))
     if (error) throw error
   }
-  const gzipped = { headers: { ...FORM, 'content-encoding': 'gzip' } }
+  const gzipped = { headers: { ...FORM, 'content-encoding': 'gzip' }, limits: anyRatio }
   function* skippedValue(count) {
     const block = Buffer.alloc(2 ** 20, 'v')
     yield 'a='
@@ -305,9 +307,9 @@ test('calls to next that overlap are answered in order', async () => {
 
 test('the Web platform decompresses, and says what it cannot', async () => {
   const decompressor = webPlatform.createDecompressor('gzip')
-  const output = readAll(decompressor.output)
+  const output = decompressor.read()
   await decompressor.write(gzipSync('a=1'))
   await decompressor.end()
-  expect(String(await output)).toBe('a=1')
+  expect(String(Buffer.from(await output))).toBe('a=1')
   expect(() => webPlatform.createDecompressor('lzma')).toThrow(TypeError)
 })

@@ -47,13 +47,18 @@ export class Base64Decoder {
   #sextets = 0
   #pads = 0
 
-  write(chunk: Uint8Array): Uint8Array {
-    return this.#decode(this.#prefix === undefined ? chunk : this.#skipPrefix(chunk))
+  /** `take` gets the bytes, even those before a fault. They last only for the call. */
+  write(chunk: Uint8Array, take: (bytes: Uint8Array) => void): void {
+    this.#decode(this.#prefix === undefined ? chunk : this.#skipPrefix(chunk), take)
   }
 
   end(): Uint8Array {
     if (this.#prefix?.includes(':')) throw this.#invalid(NOT_BASE64_URL, 0)
-    const head = this.#decode(utf8Encoder.encode(this.#prefix ?? '')) // "data" is base64 too
+    let head = NO_BYTES
+    // "data" is base64 too.
+    this.#decode(utf8Encoder.encode(this.#prefix ?? ''), (bytes) => {
+      head = bytes
+    })
     const sextets = this.#sextets
     if (sextets === 0) return head
     // An encoder leaves the spare bits zero, so any other end has been cut.
@@ -86,22 +91,25 @@ export class Base64Decoder {
     return chunk.subarray(length - held.length)
   }
 
-  #decode(input: Uint8Array): Uint8Array {
+  #decode(input: Uint8Array, take: (bytes: Uint8Array) => void): void {
     const length = input.length
     INPUT_BYTES.set(input)
     let written = 0
-    for (let read = 0; read < length; read++) {
-      if (this.#sextets === 0) {
-        const groups = decodeGroups(read, length, written)
-        read += 4 * groups
-        written += 3 * groups
+    try {
+      for (let read = 0; read < length; read++) {
+        if (this.#sextets === 0) {
+          const groups = decodeGroups(read, length, written)
+          read += 4 * groups
+          written += 3 * groups
+        }
+        if (read === length || !this.#take(SEXTETS[input[read]], read)) continue
+        OUTPUT.setInt32(written, this.#group << 8)
+        written += 3
       }
-      if (read === length || !this.#take(SEXTETS[input[read]], read)) continue
-      OUTPUT.setInt32(written, this.#group << 8)
-      written += 3
+      this.#offset += length
+    } finally {
+      take(OUTPUT_BYTES.subarray(0, written))
     }
-    this.#offset += length
-    return OUTPUT_BYTES.subarray(0, written)
   }
 
   /** Takes one character, and says whether it completes a group. */

@@ -10,7 +10,11 @@ export class Base64Encoder {
   /** The one or two bytes that do not make a group of three yet. */
   #rest: Uint8Array = new Uint8Array(0)
 
-  write(chunk: Uint8Array): Uint8Array {
+  write(chunk: Uint8Array, take: (bytes: Uint8Array) => void): void {
+    take(this.#encode(chunk))
+  }
+
+  #encode(chunk: Uint8Array): Uint8Array {
     const bytes = new Uint8Array(this.#rest.length + chunk.length)
     bytes.set(this.#rest)
     bytes.set(chunk, this.#rest.length)
@@ -29,6 +33,6 @@ export class Base64Encoder {
 
   end(): Uint8Array {
     const missing = (3 - this.#rest.length) % 3
-    return this.write(new Uint8Array(missing)).fill(PAD, 4 - missing)
+    return this.#encode(new Uint8Array(missing)).fill(PAD, 4 - missing)
   }
 }

@@ -1,6 +1,7 @@
 import { parseArgs } from 'node:util'
 import { findCharset } from '../core/charset.js'
-import type { Limits, TextOptions } from '../core/options.js'
+import type { Limits } from '../core/limits.js'
+import type { TextOptions } from '../core/options.js'
 import type { EscapeOptions } from '../urlencoded/encode-options.js'
 import { UsageError } from './failure.js'
 

@@ -2,10 +2,14 @@ import { allocate } from '#platform'
 
 // Shared numbers are const enums, which compile to literals. V8 reloads an exported constant at every use.
 export const enum Byte {
+  Tab = 0x09,
+  LineFeed = 0x0a,
+  Return = 0x0d,
   Space = 0x20,
   Percent = 0x25,
   Ampersand = 0x26,
   Plus = 0x2b,
+  Hyphen = 0x2d,
   Equals = 0x3d,
 }
 
@@ -22,7 +26,8 @@ export const utf8Encoder: InstanceType<typeof TextEncoder> = new TextEncoder()
 export function asBytes(value: unknown): Uint8Array | undefined {
   if (value instanceof Uint8Array) return value
   if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength)
-  return value instanceof ArrayBuffer ? new Uint8Array(value) : undefined
+  // Not instanceof, which fails for a buffer from another realm, such as a frame or a test runner's sandbox.
+  return /^(shared)?arraybuffer$/.test(kindOf(value)) ? new Uint8Array(value as ArrayBuffer) : undefined
 }
 
 export function asChunk(value: unknown): Chunk {
@@ -78,6 +83,12 @@ export class ByteBuffer {
   /** The bytes, which last until the buffer changes. */
   view(): Uint8Array {
     return new Uint8Array(this.#block.buffer, this.#block.byteOffset, this.length)
+  }
+
+  /** Removes bytes from the front, and keeps the block. */
+  drop(count: number): void {
+    if (count > 0 && count < this.length) this.#block.copyWithin(0, count, this.length)
+    this.length -= count
   }
 
   clear(): void {

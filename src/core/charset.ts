@@ -1,18 +1,25 @@
 import { CharsetDecoder } from '#platform'
-import { FormError, quote } from './errors.js'
+import { standardLabel } from './charset-aliases.js'
+import { FormError, quote, WRONG_HEADERS } from './errors.js'
 
 type Decoder = InstanceType<typeof TextDecoder>
 
 export const REPLACEMENT = '\uFFFD'
 
+/** Decodes as many of the bytes as it can. The rest must come again, at the front of the next piece. */
+export type PieceDecoder = (bytes: Uint8Array, last: boolean) => { text: string | undefined; used: number }
+
 /** Turns bytes into text. A BOM is data, as the standard wants. */
 export class Charset {
   readonly name: string
+  /** Whether ASCII bytes always stand for themselves. */
+  readonly keepsAscii: boolean
   readonly #decoder: Decoder
   #fatalDecoder: Decoder | undefined
 
   constructor(decoder: Decoder) {
     this.name = decoder.encoding
+    this.keepsAscii = this.name !== 'iso-2022-jp'
     this.#decoder = decoder
   }
 
@@ -20,8 +27,33 @@ export class Charset {
     return this.#decoder.decode(bytes)
   }
 
+  /** The text of the bytes, or `undefined` if they must be text and are not. */
+  toText(bytes: Uint8Array, strict: boolean): string | undefined {
+    const text = this.decode(bytes)
+    return strict && text.includes(REPLACEMENT) && !this.#isText(bytes) ? undefined : text
+  }
+
+  /** `toText` for one long text. */
+  decodeInPieces(strict: boolean): PieceDecoder {
+    // Node's streaming decoder is several times slower, and UTF-8 can simply be cut between characters.
+    if (this === UTF8) {
+      return (bytes, last) => {
+        const used = last ? bytes.length : lastCharacter(bytes)
+        return { text: this.toText(bytes.subarray(0, used), strict), used }
+      }
+    }
+    const decoder = new CharsetDecoder(this.name, { fatal: strict })
+    return (bytes, last) => {
+      try {
+        return { text: decoder.decode(bytes, { stream: !last }), used: bytes.length }
+      } catch {
+        return { text: undefined, used: bytes.length }
+      }
+    }
+  }
+
   /** Tells a U+FFFD that was sent from one that stands for broken bytes. */
-  isText(bytes: Uint8Array): boolean {
+  #isText(bytes: Uint8Array): boolean {
     try {
       this.#fatalDecoder ??= new CharsetDecoder(this.name, { fatal: true })
       this.#fatalDecoder.decode(bytes)
@@ -34,6 +66,12 @@ export class Charset {
   }
 }
 
+/** Where the last character of UTF-8 begins, if more bytes could belong to it. */
+function lastCharacter(bytes: Uint8Array): number {
+  for (let at = bytes.length - 1; at >= bytes.length - 3; at--) if (bytes[at] >= 0xc0) return at
+  return bytes.length
+}
+
 export const UTF8: Charset = new Charset(new TextDecoder('utf-8', { ignoreBOM: true }))
 
 /** One per charset, since a decoder is costly to set up. */
@@ -42,8 +80,12 @@ const known = new Map<string, Charset>([
   ['utf8', UTF8],
 ])
 
-/** UTF-16 is left out because `&` and `=` are not single bytes in it. */
 export function findCharset(label: string): Charset | undefined {
+  return byLabel(label) ?? byLabel(standardLabel(label))
+}
+
+/** UTF-16 is left out because `&` and `=` are not single bytes in it. */
+function byLabel(label: string): Charset | undefined {
   const common = known.get(label.toLowerCase())
   if (common) return common
   let decoder: Decoder
@@ -61,5 +103,8 @@ export function findCharset(label: string): Charset | undefined {
 export function sentCharset(label: string): Charset {
   const charset = findCharset(label)
   if (charset) return charset
-  throw new FormError('ERR_FORM_UNSUPPORTED_CHARSET', `The charset ${quote(label)} is not supported`)
+  throw new FormError('ERR_FORM_UNSUPPORTED_CHARSET', `The charset ${quote(label)} is not supported`, {
+    option: 'headers',
+    advice: WRONG_HEADERS,
+  })
 }

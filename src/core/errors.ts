@@ -83,3 +83,13 @@ export function bodyTooLarge(limit: number): FormError {
 export function aborted(cause?: unknown): FormError {
   return new FormError('ERR_FORM_ABORTED', 'The body was cut off before its end', { cause })
 }
+
+export const WRONG_HEADERS = "if the sender's headers are wrong, give the right ones in the headers option"
+
+export function bodyConsumed(): FormError {
+  return new FormError('ERR_FORM_BODY_CONSUMED', 'Something else has read the body', {
+    advice: 'run this before any body parser, or on a serverless platform use decode(req.rawBody)',
+  })
+}
+
+export function ignore(): void {}

@@ -1,10 +1,10 @@
 // The errors that a body's own bytes can cause. A `key` of `undefined` means that the fault is in a key.
 import { FormError, quote } from './errors.js'
-import { LONGEST_STRING } from './options.js'
+import { LONGEST_STRING } from './limits.js'
 
-function subject(key: string | undefined): string {
+function subject(key: string | undefined, part = 'value'): string {
   if (key === undefined) return 'A key'
-  return key === '' ? 'The value' : `The value of ${quote(key)}`
+  return key === '' ? `The ${part}` : `The ${part} of ${quote(key)}`
 }
 
 export function tooLarge(key: string | undefined, offset: number | undefined, limit: number): FormError {
@@ -24,9 +24,9 @@ export function tooManyFields(offset: number | undefined, limit: number): FormEr
   return new FormError('ERR_FORM_TOO_MANY_FIELDS', reason, { offset, option: 'limits.fields' })
 }
 
-export function invalidText(key: string | undefined, offset: number, charset: string): FormError {
+export function invalidText(key: string | undefined, offset: number, charset: string, part?: string): FormError {
   const advice = "name the sender's charset with the charset option, or set strictText to false"
-  const reason = `${subject(key)} is not ${charset} text`
+  const reason = `${subject(key, part)} is not ${charset} text`
   return new FormError('ERR_FORM_INVALID_TEXT', reason, { key, offset, option: 'charset', advice })
 }
 

@@ -1,43 +1,55 @@
 import { ByteBuffer } from './bytes.js'
-import { type Charset, REPLACEMENT, UTF8 } from './charset.js'
-import type { Settings } from './options.js'
+import { type Charset, type PieceDecoder, UTF8 } from './charset.js'
+import { MiB } from './limits.js'
 
-/** The decoded bytes of a key or value that has not ended yet. */
-export class Token extends ByteBuffer {
-  /** Starts and ends, in turn, of the stretches that came as characters and are UTF-8 whatever the charset. */
-  #literals: number[] = []
+/** A longer token becomes text a piece at a time, so that no one call holds the event loop. */
+const PIECE_BYTES = MiB
 
-  appendLiteral(bytes: Uint8Array): void {
-    if (this.#literals.at(-1) === this.length) this.#literals.pop()
-    else this.#literals.push(this.length)
-    this.append(bytes)
-    this.#literals.push(this.length)
+/** A key or value that has not ended yet. */
+export class Token {
+  /** Its bytes so far. */
+  length = 0
+  readonly #strict: boolean
+  /** The text so far, or `undefined` once it has to be text and is not. */
+  #text: string | undefined = ''
+  /** The bytes that are not in the text yet, and their charset. */
+  readonly #bytes = new ByteBuffer()
+  #charset = UTF8
+  #decodePiece: PieceDecoder | undefined
+
+  constructor(strict: boolean) {
+    this.#strict = strict
   }
 
-  /** Empties the token, and gives its text as `toText` does. */
-  takeText(settings: Settings): string | undefined {
-    const text = this.#toText(this.view(), settings)
-    this.clear()
+  /** The charset changes within a token where characters stand among escapes, in a body that is a string. */
+  append(bytes: Uint8Array, charset: Charset): void {
+    if (charset !== this.#charset && this.length > 0) this.#decode(true)
+    this.#charset = charset
+    this.#bytes.append(bytes)
+    this.length += bytes.length
+    if (this.#bytes.length < PIECE_BYTES) return
+    this.#decodePiece ??= charset.decodeInPieces(this.#strict)
+    this.#decode(false)
+  }
+
+  /** Empties the token, and gives its text; `undefined` if it has to be text and is not. */
+  takeText(): string | undefined {
+    this.#decode(true)
+    const text = this.#text
+    this.#text = ''
+    this.length = 0
+    this.#bytes.clear()
     return text
   }
 
-  #toText(bytes: Uint8Array, settings: Settings): string | undefined {
-    if (this.#literals.length === 0) return toText(bytes, settings.charset, settings.strictText)
-    const edges = [0, ...this.#literals, bytes.length]
-    this.#literals = []
-    let text = ''
-    for (let edge = 1; edge < edges.length; edge++) {
-      const charset = edge % 2 === 0 ? UTF8 : settings.charset
-      const part = toText(bytes.subarray(edges[edge - 1], edges[edge]), charset, settings.strictText)
-      if (part === undefined) return undefined
-      text += part
+  #decode(last: boolean): void {
+    const bytes = this.#bytes.view()
+    const { text, used } = this.#decodePiece?.(bytes, last) ?? {
+      text: this.#charset.toText(bytes, this.#strict),
+      used: bytes.length,
     }
-    return text
+    this.#text = this.#text === undefined || text === undefined ? undefined : this.#text + text
+    this.#bytes.drop(used)
+    if (last) this.#decodePiece = undefined
   }
-}
-
-/** The text of the bytes, or `undefined` if they must be text and are not. */
-export function toText(bytes: Uint8Array, charset: Charset, strict: boolean): string | undefined {
-  const text = charset.decode(bytes)
-  return strict && text.includes(REPLACEMENT) && !charset.isText(bytes) ? undefined : text
 }

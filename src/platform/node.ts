@@ -1,6 +1,6 @@
 // What `#platform` gives on Node, Bun and Deno. web.ts has the same names for browsers and Workers.
 import { Buffer } from 'node:buffer'
-import zlib from 'node:zlib'
+import type { Gunzip } from 'node:zlib'
 import { TextDecoder as ExactDecoder } from '@exodus/bytes/encoding.js'
 import type { Decompressor } from './web.js'
 
@@ -19,6 +19,16 @@ export function allocate(length: number): Uint8Array {
   return Buffer.allocUnsafe(length)
 }
 
+export function utf8Length(text: string): number {
+  return Buffer.byteLength(text)
+}
+
+/** One character for each byte, and ASCII as itself. */
+export function byteString(bytes: Uint8Array, from: number, to: number): string {
+  const buffer = bytes instanceof Buffer ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
+  return buffer.toString('latin1', from, to)
+}
+
 export const BYTES_PER_TURN: number = 512 * 1024
 
 export function nextTurn(): Promise<void> {
@@ -34,10 +44,14 @@ const FACTORIES = {
 
 /** Throws if the runtime lacks the coding. */
 export function createDecompressor(coding: keyof typeof FACTORIES): Decompressor {
+  // Loaded here, so that a program which gets no compressed body does not wait for it at start-up.
+  const zlib = process.getBuiltinModule('node:zlib')
   const stream = zlib[FACTORIES[coding] as 'createGunzip']({ chunkSize: 64 * 1024 })
+  // The reader finds an error whenever it asks next.
+  const output = outputOf(stream.on('error', () => {}))
   let written = 0
   return {
-    output: outputOf(stream),
+    read: async () => (await output.next()).value,
     write: (chunk: Uint8Array) =>
       new Promise((resolve, reject) => {
         written += chunk.length
@@ -53,7 +67,7 @@ export function createDecompressor(coding: keyof typeof FACTORIES): Decompressor
   }
 }
 
-async function* outputOf(stream: zlib.Gunzip): AsyncGenerator<Uint8Array> {
+async function* outputOf(stream: Gunzip): AsyncGenerator<Uint8Array, undefined> {
   try {
     yield* stream.iterator({ destroyOnReturn: false })
   } catch (error) {

@@ -2,7 +2,8 @@
 
 /** One body's decompressor. `write` and `end` settle once the output so far has been read. */
 export interface Decompressor {
-  output: AsyncIterable<Uint8Array>
+  /** More of the output, or `undefined` at its end. */
+  read(): Promise<Uint8Array | undefined>
   write(chunk: Uint8Array): Promise<void>
   end(): Promise<void>
   destroy(): void
@@ -16,6 +17,17 @@ export function includesByte(bytes: Uint8Array, byte: number): boolean {
 
 export function allocate(length: number): Uint8Array {
   return new Uint8Array(length)
+}
+
+export function utf8Length(text: string): number {
+  return new TextEncoder().encode(text).length
+}
+
+let singleBytes: InstanceType<typeof TextDecoder> | undefined
+
+export function byteString(bytes: Uint8Array, from: number, to: number): string {
+  singleBytes ??= new TextDecoder('latin1')
+  return singleBytes.decode(bytes.subarray(from, to))
 }
 
 /** Browsers stretch a timer to 4 ms, so a turn has to be worth that. */
@@ -32,8 +44,9 @@ const SIP_BYTES = 1024
 export function createDecompressor(coding: 'gzip' | 'deflate' | 'br' | 'zstd'): Decompressor {
   const { readable, writable } = new DecompressionStream((coding === 'br' ? 'brotli' : coding) as 'gzip')
   const writer = writable.getWriter()
+  const reader = readable.getReader()
   return {
-    output: readable,
+    read: async () => (await reader.read()).value,
     async write(chunk: Uint8Array): Promise<void> {
       for (let at = 0; at < chunk.length; at += SIP_BYTES) await writer.write(chunk.slice(at, at + SIP_BYTES))
     },

@@ -1,8 +1,10 @@
 import { asChunk, type Chunk, sliceChunk } from '../core/bytes.js'
-import { sentCharset } from '../core/charset.js'
-import { type Rules, STRING } from '../core/check-options.js'
-import { NO_LIMITS, READ_RULES, type ReadOptions, Settings, TEXT_RULES, type TextOptions } from '../core/options.js'
-import { CharsetSearch } from '../urlencoded/charset-field.js'
+import { type Charset, sentCharset } from '../core/charset.js'
+import { CharsetSearch } from '../core/charset-search.js'
+import { checkOptions, type Rules, STRING } from '../core/check-options.js'
+import { type FullLimits, NO_LIMITS, withLimits } from '../core/limits.js'
+import { READ_RULES, type ReadOptions, TEXT_RULES, type TextOptions } from '../core/options.js'
+import { Settings } from '../core/settings.js'
 import { Tokenizer } from '../urlencoded/tokenizer.js'
 import { FieldList } from './field-list.js'
 import { QueryMap } from './query-map.js'
@@ -18,20 +20,14 @@ export interface DecodeOptions extends ReadOptions {
 
 export const DECODE_RULES: Rules = { ...READ_RULES, charsetField: STRING }
 
-const DEFAULTS = new Settings({}, DECODE_RULES, NO_LIMITS)
+const DEFAULTS = new Settings({}, NO_LIMITS)
 const QUESTION_MARK = 0x3f
 
 /** Reads a whole form. */
 export function decode(text: FormText, options?: DecodeOptions): QueryMap {
-  const settings = options === undefined ? DEFAULTS : new Settings(options, DECODE_RULES, NO_LIMITS)
   const body = withoutQuestionMark(typeof text === 'string' ? text : text instanceof URL ? text.search : asChunk(text))
-  if (options?.charsetField !== undefined) {
-    const search = new CharsetSearch(options.charsetField, settings)
-    search.write(body, true)
-    if (search.label !== undefined) settings.charset = sentCharset(search.label)
-  }
   const list = new FieldList()
-  new Tokenizer(list, settings).end(body)
+  new Tokenizer(list, options === undefined ? DEFAULTS : settingsFor(body, options)).end(body)
   return new QueryMap(list)
 }
 
@@ -53,9 +49,23 @@ export function has(text: FormText, key: string, options?: DecodeOptions): boole
 /** Decodes one key or value. `&`, `=` and `?` in it are data. */
 export function decodeComponent(text: string, options: TextOptions = {}): string {
   if (typeof text !== 'string') throw new TypeError('decodeComponent takes a string')
+  checkOptions(options, TEXT_RULES)
   const list = new FieldList()
-  Tokenizer.forValue(list, new Settings(options, TEXT_RULES, NO_LIMITS)).end(text)
+  Tokenizer.forValue(list, new Settings(options, NO_LIMITS)).end(text)
   return list.value(0)
+}
+
+function settingsFor(body: Chunk, options: DecodeOptions): Settings {
+  checkOptions(options, DECODE_RULES)
+  const limits = withLimits(NO_LIMITS, options.limits)
+  return new Settings(options, limits, false, namedCharset(body, options, limits))
+}
+
+function namedCharset(body: Chunk, options: DecodeOptions, limits: FullLimits): Charset | undefined {
+  if (options.charsetField === undefined) return undefined
+  const search = new CharsetSearch(options.charsetField, options, limits, (...args) => new Tokenizer(...args))
+  search.write(body, true)
+  return search.label === undefined ? undefined : sentCharset(search.label)
 }
 
 function withoutQuestionMark(body: Chunk): Chunk {

@@ -1,4 +1,4 @@
-import type { Handlers } from '../urlencoded/machine.js'
+import type { Handlers } from '../core/tokenizer.js'
 import { Mark } from '../urlencoded/marks.js'
 import type { Run } from '../urlencoded/run.js'
 import { allocateIntegers } from './integers.js'

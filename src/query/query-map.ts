@@ -2,7 +2,6 @@ import { eachField } from '../core/each-field.js'
 import { encode } from '../urlencoded/encode.js'
 import { FieldList } from './field-list.js'
 import { Found, KeyIndex } from './key-index.js'
-import { LongKeys } from './long-keys.js'
 import { type FormRecord, RecordBuilder } from './record.js'
 
 type Text = string | number | bigint | boolean
@@ -117,17 +116,6 @@ export class QueryMap implements Iterable<[string, string]> {
     const list = this.#list
     for (let field = 0; field < list.length; field++) {
       if (!list.isRemoved(field)) handlers.field(list.key(field), list.value(field))
-    }
-  }
-
-  /** @internal Visits what `toObject` would hold, in order. */
-  eachProperty(visit: (key: string, value: string | string[]) => void): void {
-    const list = this.#list
-    const index = this.#index()
-    const longKeys = new LongKeys()
-    for (let first = index.firstFrom(0); first !== Found.None; first = index.firstFrom(first + 1)) {
-      const value = index.next(first) === Found.None ? list.value(first) : this.#valuesFrom(index, first)
-      visit(longKeys.admit(list.key(first)), value)
     }
   }
 

@@ -1,28 +1,14 @@
 import { NO_BYTES } from '../core/bytes.js'
 import { REPLACEMENT, UTF8 } from '../core/charset.js'
 import { invalidEscape, invalidText, tooLarge, tooManyFields } from '../core/faults.js'
-import type { Settings } from '../core/options.js'
-import { Token, toText } from '../core/token.js'
+import type { FullLimits } from '../core/limits.js'
+import type { Settings } from '../core/settings.js'
+import { Token } from '../core/token.js'
+import type { Handlers } from '../core/tokenizer.js'
 import { Mark, startOf } from './marks.js'
 import { cutRun, RUN_BYTES, type Run } from './run.js'
 import { Position } from './scan.js'
 import type { Window } from './window.js'
-
-/** What a {@link Tokenizer} calls. A handler that throws fails the tokenizer. */
-export interface Handlers {
-  /** A whole field. */
-  field?(key: string, value: string): void
-  /** A value chosen by the `stream` option begins. */
-  valueStart?(key: string): void
-  /** More of that value, percent-decoded. The bytes are the handler's to keep. */
-  valueData?(bytes: Uint8Array): void
-  /** That value is whole. Never called for a value that an error cuts short. */
-  valueEnd?(): void
-  /** @internal In place of `valueData`, takes bytes that last only for the call. */
-  valueView?(bytes: Uint8Array): void
-  /** @internal Takes many fields as places in one text, to save making their strings. Returns how many. */
-  run?(run: Run): number
-}
 
 /** How far the search for a run's end leaps. */
 const STRIDE = 8 * Mark.Row
@@ -39,6 +25,7 @@ const enum State {
 export class Machine {
   /** Whether the bytes now arriving came as non-ASCII characters, to which the charset does not apply. */
   literal = false
+  limits: FullLimits
   readonly #handlers: Handlers
   readonly #settings: Settings
   #state = State.BetweenFields
@@ -54,6 +41,7 @@ export class Machine {
   constructor(handlers: Handlers, settings: Settings) {
     this.#handlers = handlers
     this.#settings = settings
+    this.limits = settings.limits
   }
 
   get position(): Position {
@@ -102,19 +90,18 @@ export class Machine {
   append(bytes: Uint8Array): void {
     if (bytes.length === 0 || this.#state === State.SkippedValue) return
     if (this.#state === State.StreamedValue) {
-      if (this.#handlers.valueView) this.#handlers.valueView(bytes)
+      if (this.#handlers.valueView) this.#handlers.valueView(bytes, false)
       else this.#handlers.valueData?.(new Uint8Array(bytes))
       return
     }
     this.#checkRoom(bytes.length)
-    this.#token ??= new Token()
-    if (this.literal) this.#token.appendLiteral(bytes)
-    else this.#token.append(bytes)
+    this.#token ??= new Token(this.#settings.strictText)
+    this.#token.append(bytes, this.literal ? UTF8 : this.#settings.charset)
   }
 
   /** The row after the whole fields, from `row` on, that fit in one run and break no limit. */
   #runEnd(marks: Int32Array, row: number, openRow: number): number {
-    const { keyBytes, valueBytes, fields } = this.#settings
+    const { keyBytes, valueBytes, fields } = this.limits
     const rowLimit = Math.min(openRow, row + (fields - this.#fields) * Mark.Row) | 0
     const byteLimit = startOf(marks, row) + RUN_BYTES
     const tight = Math.min(keyBytes, valueBytes) < RUN_BYTES
@@ -196,7 +183,7 @@ export class Machine {
   }
 
   #startField(offset: number): void {
-    if (++this.#fields > this.#settings.fields) throw tooManyFields(offset, this.#settings.fields)
+    if (++this.#fields > this.limits.fields) throw tooManyFields(offset, this.limits.fields)
     this.#state = State.Key
     this.#tokenOffset = offset
   }
@@ -221,17 +208,17 @@ export class Machine {
     let text: string | undefined
     if (this.#token?.length) {
       this.append(bytes)
-      text = this.#token.takeText(this.#settings)
+      text = this.#token.takeText()
     } else {
       this.#checkRoom(bytes.length)
-      text = toText(bytes, charset, strictText)
+      text = charset.toText(bytes, strictText)
     }
     if (text === undefined) throw invalidText(this.#key, this.#tokenOffset, charset.name)
     return text
   }
 
   #checkRoom(bytes: number): void {
-    const limit = this.#key === undefined ? this.#settings.keyBytes : this.#settings.valueBytes
+    const limit = this.#key === undefined ? this.limits.keyBytes : this.limits.valueBytes
     if ((this.#token?.length ?? 0) + bytes > limit) throw tooLarge(this.#key, this.#tokenOffset, limit)
   }
 }

@@ -1,10 +1,14 @@
 import { includesByte } from '#platform'
 import { asChunk, Byte, type Chunk, endsInHighSurrogate, NO_BYTES } from '../core/bytes.js'
 import { UTF8 } from '../core/charset.js'
-import { isObject } from '../core/check-options.js'
+import { checkOptions, isObject } from '../core/check-options.js'
 import { bodyTooLarge } from '../core/errors.js'
-import { Settings, STREAMING_LIMITS, TOKENIZER_RULES, type TokenizerOptions } from '../core/options.js'
-import { type Handlers, Machine } from './machine.js'
+import { type FullLimits, STREAMING_LIMITS, withLimits } from '../core/limits.js'
+import { TOKENIZER_RULES, type TokenizerOptions } from '../core/options.js'
+import { Settings } from '../core/settings.js'
+import type { Handlers } from '../core/tokenizer.js'
+import { Machine } from './machine.js'
+import { Mark } from './marks.js'
 import { RUN_BYTES } from './run.js'
 import { Layout, Position } from './scan.js'
 import { Window } from './window.js'
@@ -16,14 +20,16 @@ const SEARCH_BYTES = 512
 const ASCII_OR_NOT = /[^\x80-\uffff]+|([\x80-\uffff]+)/g
 
 /**
- * The incremental parser behind every reader, with no I/O in it. Chunks may be cut anywhere, and no view of
+ * The incremental parser of urlencoded bodies, with no I/O in it. Chunks may be cut anywhere, and no view of
  * one is kept. Its default limits are those for streaming. After an error, every call throws that error.
  */
 export class Tokenizer {
+  /** @internal */
+  offset = 0
+  /** @internal */
+  segments = 1
   readonly #settings: Settings
   readonly #machine: Machine
-  /** Bytes of the body taken in so far. */
-  #offset = 0
   /** The start of an escape that the last chunk cut short. */
   #escape = ''
   /** The first half of a surrogate pair that the last chunk cut short. */
@@ -36,7 +42,7 @@ export class Tokenizer {
   constructor(handlers: Handlers, settings: Settings)
   constructor(handlers: Handlers, options: TokenizerOptions | Settings = {}) {
     if (!isObject(handlers)) throw new TypeError('The handlers must be an object')
-    this.#settings = options instanceof Settings ? options : new Settings(options, TOKENIZER_RULES, STREAMING_LIMITS)
+    this.#settings = options instanceof Settings ? options : settingsOf(options)
     this.#machine = new Machine(handlers, this.#settings)
   }
 
@@ -45,6 +51,11 @@ export class Tokenizer {
     const tokenizer = new Tokenizer(handlers, settings)
     tokenizer.#machine.startLoneValue()
     return tokenizer
+  }
+
+  /** @internal */
+  limit(limits: FullLimits): void {
+    this.#machine.limits = limits
   }
 
   /** Parses the next chunk, and calls the handlers for all that it completes. */
@@ -85,7 +96,7 @@ export class Tokenizer {
       const closed = last && at >= bytes.length
       if (!closed && this.#isPlainValue(piece)) {
         this.#settings.onBytes?.(new Uint8Array(piece))
-        this.#offset += piece.length
+        this.offset += piece.length
         this.#machine.append(piece)
       } else {
         window.loadBytes(piece)
@@ -96,11 +107,11 @@ export class Tokenizer {
 
   /** Whether the bytes are all in the middle of a value, with nothing to decode, so that no scan is needed. */
   #isPlainValue(bytes: Uint8Array): boolean {
-    const { bodyBytes, strictEscapes } = this.#settings
+    const { bodyBytes } = this.#machine.limits
     if (bytes.length < SEARCH_BYTES || this.#machine.position === Position.BeforeValue) return false
-    if (this.#offset + bytes.length > bodyBytes) return false
+    if (this.offset + bytes.length > bodyBytes) return false
     if (this.#escape !== '' || includesByte(bytes, Byte.Ampersand)) return false
-    if (this.#machine.skipping && !strictEscapes) return true
+    if (this.#machine.skipping && !this.#settings.strictEscapes) return true
     return !includesByte(bytes, Byte.Percent) && !includesByte(bytes, Byte.Plus)
   }
 
@@ -138,7 +149,7 @@ export class Tokenizer {
       // One unit more than can fit, so that the slice never cuts a pair that gets loaded.
       const { read, written } = window.loadText(text.slice(at, at + Layout.WindowBytes + 1))
       // A short query often has nothing to decode, and making its string again would take a fifth of the time.
-      const isShortAscii = last && this.#offset === 0 && written === text.length && written <= RUN_BYTES
+      const isShortAscii = last && this.offset === 0 && written === text.length && written <= RUN_BYTES
       if (isShortAscii && !text.includes('%') && !text.includes('+')) window.verbatim = text
       at += read
       this.#parseWindow(window, written, last && at === text.length)
@@ -147,19 +158,26 @@ export class Tokenizer {
 
   /** Parses the `loaded` bytes in the window, as far as the body's limit allows. */
   #parseWindow(window: Window, loaded: number, last: boolean): void {
-    const { bodyBytes, onBytes, spaceAsPlus, strictEscapes } = this.#settings
-    const offset = this.#offset
+    const { onBytes, spaceAsPlus, strictEscapes } = this.#settings
+    const { bodyBytes } = this.#machine.limits
+    const offset = this.offset
     const tooLarge = offset + loaded > bodyBytes
     const length = tooLarge ? Math.max(0, bodyBytes - offset) | 0 : loaded
     const closed = last && !tooLarge
     if (length > 0) onBytes?.(window.input(length).slice())
-    this.#offset += length
+    this.offset += length
 
     const from = 0 - this.#escape.length
     if (from < 0) window.prepend(this.#escape)
     this.#escape = closed ? '' : window.openEscape(from, length)
     window.scan(from, length - this.#escape.length, this.#machine.position, spaceAsPlus, strictEscapes)
+    this.segments += window.lastRow / Mark.Row - 1
     this.#machine.walk(window, offset, this.#escape !== '', closed)
     if (tooLarge) throw bodyTooLarge(bodyBytes)
   }
+}
+
+function settingsOf(options: TokenizerOptions): Settings {
+  checkOptions(options, TOKENIZER_RULES)
+  return new Settings(options, withLimits(STREAMING_LIMITS, options.limits))
 }

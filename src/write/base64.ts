@@ -1,11 +1,11 @@
 import { Base64Decoder } from '../base64/decoder.js'
 import { Base64Encoder } from '../base64/encoder.js'
-import type { ByteSource } from '../streams/source.js'
+import type { ByteSource } from '../sources/source.js'
 import { Producer } from './producer.js'
 
 /** Takes bytes cut anywhere, and gives what they complete, in bytes that last until the next call. */
 interface Converter {
-  write(bytes: Uint8Array): Uint8Array
+  write(bytes: Uint8Array, take: (bytes: Uint8Array) => void): void
   end(): Uint8Array
 }
 
@@ -27,7 +27,7 @@ function convert(source: ByteSource, converter: Converter): ReadableStream<Uint8
   // Opened now, so that a streamed value counts as taken.
   producer.open(source)
   producer.run(async () => {
-    await producer.eachSlice(source, (bytes) => producer.push(converter.write(bytes)))
+    await producer.eachSlice(source, (bytes) => converter.write(bytes, (converted) => producer.push(converted)))
     producer.push(converter.end())
   })
   return producer.stream

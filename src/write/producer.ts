@@ -1,7 +1,8 @@
 import { nextTurn } from '#platform'
-import { asChunk, ByteBuffer, endsInHighSurrogate, SLICE_BYTES, sliceChunk, utf8Encoder } from '../core/bytes.js'
-import { checkUnread } from '../request/message.js'
-import { opener, type SourceReader } from '../streams/source.js'
+import { asChunk, ByteBuffer, SLICE_BYTES, sliceChunk } from '../core/bytes.js'
+import { Utf8Chunks } from '../core/utf8-chunks.js'
+import { SourceReader, type Visit } from '../sources/source-reader.js'
+import { toSource } from '../sources/to-source.js'
 
 /** What the streams that write bytes have in common: a loop that runs no faster than its stream is read. */
 export class Producer {
@@ -59,51 +60,35 @@ export class Producer {
 
   /** Starts reading a source, which is released if this stream stops first. */
   open(source: unknown): SourceReader {
-    if (!this.#readers.has(source)) {
-      checkUnread(source)
-      this.#readers.set(source, opener(source)())
-    }
+    if (!this.#readers.has(source)) this.#readers.set(source, new SourceReader(toSource(source)))
     return this.#readers.get(source) as SourceReader
   }
 
   /** Visits each item of a source, as the reader asks for more. */
-  async each(source: unknown, visit: (item: unknown) => Promise<void> | undefined): Promise<void> {
-    const reader = this.open(source)
-    for (;;) {
-      const next = reader.next()
-      const { done, value } = 'then' in next ? await next : next
-      if (this.#stopped) await this.room()
-      if (done) break
-      const wait = visit(value) ?? this.room()
+  async each(source: unknown, visit: Visit): Promise<void> {
+    await this.open(source).each((item) => {
+      const wait = (this.#stopped ? undefined : visit(item)) ?? this.room()
       this.#flushSoon()
-      if (wait) await wait
-    }
+      return wait
+    })
     this.#readers.delete(source)
   }
 
-  /** Visits a source's bytes in slices. Strings count as UTF-8, wherever they are cut. */
+  /** Visits a source's bytes in slices. Strings count as UTF-8. */
   async eachSlice(source: unknown, visit: (bytes: Uint8Array) => void): Promise<void> {
-    let surrogate = ''
-    const visitText = (text: string, more: boolean): void => {
-      surrogate = more && endsInHighSurrogate(text) ? text.slice(-1) : ''
-      if (text !== surrogate) visit(utf8Encoder.encode(text.slice(0, text.length - surrogate.length)))
-    }
+    const utf8 = new Utf8Chunks()
     await this.each(source, async (item) => {
       const chunk = asChunk(item)
       // A character may take three bytes.
       const step = typeof chunk === 'string' ? SLICE_BYTES / 4 : SLICE_BYTES
       for (let at = 0; at < chunk.length; at += step) {
-        const slice = sliceChunk(chunk, at, at + step)
-        if (typeof slice === 'string') visitText(surrogate + slice, true)
-        else {
-          visitText(surrogate, false)
-          visit(slice)
-        }
+        if (typeof chunk !== 'string') visit(utf8.end())
+        visit(utf8.write(sliceChunk(chunk, at, at + step)))
         const wait = this.room()
         if (wait) await wait
       }
     })
-    visitText(surrogate, false)
+    visit(utf8.end())
   }
 
   /** Gathering lasts one turn of the event loop at most, so that a slow source is passed on as it comes. */

@@ -20,7 +20,7 @@ async function gzip(text) {
 /** Each check's name, what it should give, and how to get that. */
 function checks(formtap) {
   const { collect, decode, decodeBase64, encode, encodeBase64, encodeStream, fields, get, nest } = formtap
-  const zipped = { headers: { ...FORM, 'content-encoding': 'gzip' } }
+  const zipped = { headers: { ...FORM, 'content-encoding': 'gzip' }, limits: { inflateRatio: Infinity } }
   const common = [
     [
       'decode',

@@ -16,10 +16,6 @@ export function unsupportedCharset(charset: string): Error {
   return refusal('ERR_FORM_UNSUPPORTED_CHARSET', message, { type: 'charset.unsupported', charset })
 }
 
-export function refusedEncoding(encoding: string, message = 'content encoding unsupported'): Error {
-  return refusal('ERR_FORM_UNSUPPORTED_ENCODING', message, { type: 'encoding.unsupported', encoding })
-}
-
 export function tooManyParameters(): Error {
   return refusal('ERR_FORM_TOO_MANY_FIELDS', 'too many parameters', { type: 'parameters.too.many' })
 }
@@ -47,7 +43,13 @@ export function toExpressError(error: unknown, req: IncomingMessage, limit: numb
   const sizes = { length, expected: length }
   switch (error.code) {
     case 'ERR_FORM_BODY_TOO_LARGE':
-      return refusal(error.code, 'request entity too large', { type: 'entity.too.large', limit, ...sizes })
+      return refusal(error.code, error.option === 'limits.bodyBytes' ? 'request entity too large' : inOurWords(error), {
+        type: 'entity.too.large',
+        limit,
+        ...sizes,
+      })
+    case 'ERR_FORM_TOO_MANY_FIELDS':
+      return tooManyParameters()
     case 'ERR_FORM_ABORTED':
       return refusal(error.code, 'request aborted', {
         type: 'request.aborted',
@@ -58,15 +60,22 @@ export function toExpressError(error: unknown, req: IncomingMessage, limit: numb
       return refusal(error.code, 'The input exceeded the depth', { type: 'querystring.parse.rangeError' })
     case 'ERR_FORM_UNSUPPORTED_ENCODING': {
       const encoding = String(req.headers['content-encoding']).toLowerCase()
-      return refusedEncoding(encoding, `unsupported content encoding ${quote(encoding)}`)
+      const message =
+        error.option === 'inflate' ? 'content encoding unsupported' : `unsupported content encoding ${quote(encoding)}`
+      return refusal(error.code, message, { type: 'encoding.unsupported', encoding })
     }
     case 'ERR_FORM_BODY_CONSUMED':
       return httpError(error, error.status, { type: 'stream.not.readable' })
     case 'ERR_FORM_INVALID_COMPRESSION':
       return httpError(error, error.status, {})
-    default: {
-      const message = error.message.replace('the charset option', 'the defaultCharset option')
-      return httpError(error, error.status, { type: 'entity.parse.failed', message })
-    }
+    default:
+      return httpError(error, error.status, { type: 'entity.parse.failed', message: inOurWords(error) })
   }
+}
+
+/** The middleware's options have other names than the readers'. */
+function inOurWords({ message, option, reason }: FormError): string {
+  if (option === 'limits.inflateRatio') return `${reason} (inflateRatio)`
+  if (option !== 'charset') return message
+  return `${reason}; name the sender's charset with the defaultCharset option, or set strictText to false`
 }

@@ -1,8 +1,10 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
-import typeis from 'type-is'
+import { readContentType } from '../../http/headers.js'
+import type { NestedObject } from '../../nest/branch.js'
+import { BodySink } from './body-sink.js'
 import { toExpressError } from './errors.js'
 import { configure, type UrlencodedOptions } from './options.js'
-import { ExpressRequest } from './request.js'
+import { hasBody, isParsed, type Request } from './request.js'
 
 export type { UrlencodedOptions }
 
@@ -11,17 +13,22 @@ type Middleware = (req: IncomingMessage, res: ServerResponse, next: (error?: unk
 /** Middleware that sets `req.body`, in place of `express.urlencoded()` or body-parser's. */
 export function urlencoded(options?: UrlencodedOptions): Middleware {
   const config = configure(options ?? {})
-  return function urlencodedParser(req: IncomingMessage & { body?: unknown; _body?: boolean }, res, next): void {
-    const finished = !req.socket?.readable || (req.complete && !req.readable)
-    if (!finished && !('body' in req)) req.body = undefined
-    if (finished || !typeis.hasBody(req) || !config.accepts(req)) {
+  return function urlencodedParser(req: Request, res, next): void {
+    if (isParsed(req)) {
       next()
       return
     }
-    // Express 4's own parsers skip a request by this mark.
+    if (!('body' in req)) req.body = undefined
+    const contentType = readContentType(req.headers['content-type'] ?? '')
+    if (!hasBody(req) || !config.accepts(req, contentType.type)) {
+      next()
+      return
+    }
     req._body = true
     // A promise carries the AsyncLocalStorage context over to `next`, which a stream's events would not.
-    new ExpressRequest(req, res, config).read().then(
+    new Promise<NestedObject>((resolve, reject) => {
+      new BodySink(req, res, config, resolve, reject).start(contentType.charset)
+    }).then(
       (body) => {
         req.body = body
         next()

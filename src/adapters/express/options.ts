@@ -2,11 +2,13 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import bytes from 'bytes'
 import typeis from 'type-is'
 import { findCharset } from '../../core/charset.js'
-import { FORM_TYPE } from '../../request/rules.js'
+import { COUNT } from '../../core/check-options.js'
+import { FORM_TYPE } from '../../http/headers.js'
+import type { ParserOptions } from '../../read/options.js'
 
 type Verify = (req: IncomingMessage, res: ServerResponse, body: Buffer, charset: string) => void
 
-/** The options of body-parser's `urlencoded`, and two more. */
+/** The options of body-parser's `urlencoded`, and three more. */
 export interface UrlencodedOptions {
   /** Builds objects and arrays from bracket keys. Default: `false`. */
   extended?: boolean | undefined
@@ -32,19 +34,20 @@ export interface UrlencodedOptions {
   strictText?: boolean | undefined
   /** The field that names the charset, such as `_charset_`. Default: none. */
   charsetField?: string | undefined
+  /** How many times its size a compressed body may become, once that is over 128 KiB. Default: 200. */
+  inflateRatio?: number | undefined
 }
 
 export interface Config {
-  accepts: (req: IncomingMessage) => unknown
+  accepts: (req: IncomingMessage, type: string) => unknown
+  reading: ParserOptions
   depth: number
-  inflate: boolean
   limit: number
   parameterLimit: number
   verify: Verify | undefined
   defaultCharset: string
   charsetSentinel: boolean
   numericEntities: boolean
-  strictText: boolean
   charsetField: string | undefined
 }
 
@@ -56,7 +59,7 @@ export function configure(options: UrlencodedOptions): Config {
   const defaultCharset = options.defaultCharset || 'utf-8'
   const verify = options.verify || undefined
   const type = options.type || FORM_TYPE
-  const { strictText = true, charsetField } = options
+  const { strictText = true, charsetField, inflateRatio } = options
 
   demand(limit !== null, `limit "${options.limit}" is invalid`)
   demand(!verify || typeof verify === 'function', 'verify must be function')
@@ -65,26 +68,27 @@ export function configure(options: UrlencodedOptions): Config {
   demand(depth >= 0, 'depth must be a zero or a positive number')
   demand(typeof strictText === 'boolean', 'strictText must be true or false')
   demand(charsetField === undefined || typeof charsetField === 'string', 'charsetField must be a string')
+  demand(inflateRatio === undefined || COUNT[1](inflateRatio), `inflateRatio must be ${COUNT[0]}`)
 
+  const limits = { bodyBytes: Math.max(0, Math.floor(limit)), fields: Math.floor(parameterLimit), inflateRatio }
   return {
-    accepts: typeof type === 'function' ? type : acceptor([type].flat()),
+    accepts: typeof type === 'function' ? (req) => type(req) : acceptor([type].flat()),
+    reading: { charset: defaultCharset, strictText, inflate: options.inflate !== false, limits },
     depth,
-    inflate: options.inflate !== false,
-    limit: Math.max(0, Math.floor(limit)),
+    limit: limits.bodyBytes,
     parameterLimit,
     verify,
     defaultCharset,
     charsetSentinel: options.charsetSentinel === true,
     numericEntities: options.interpretNumericEntities === true,
-    strictText,
     charsetField,
   }
 }
 
-function acceptor(types: string[]): (req: IncomingMessage) => unknown {
+function acceptor(types: string[]): Config['accepts'] {
   // type-is parses the header anew each time, which the usual one does not need.
   const usual = typeis.is(FORM_TYPE, types) !== false
-  return (req) => (req.headers['content-type'] === FORM_TYPE ? usual : typeis(req, types))
+  return (_req, type) => (type === FORM_TYPE ? usual : typeis.is(type, types))
 }
 
 function demand(condition: unknown, message: string): asserts condition {

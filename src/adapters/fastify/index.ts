@@ -1,24 +1,19 @@
 import { errorCodes, type FastifyInstance, type FastifyPluginAsync, type FastifyRequest } from 'fastify'
-import { COUNT, checkOptions } from '../../core/check-options.js'
-import { FormError } from '../../core/errors.js'
-import { TEXT_RULES } from '../../core/options.js'
-import { fields } from '../../index.js'
-import { FORM_TYPE } from '../../request/rules.js'
-import { FieldReader } from '../../streams/field-reader.js'
-import { isSmall } from '../small-forms.js'
-import { type Done, type FormStream, type Payload, smallBody, streamBody, wholeBody } from './body.js'
+import { checkOptions } from '../../core/check-options.js'
+import { bodyTooLarge, FormError } from '../../core/errors.js'
+import { FORM_TYPE, MULTIPART_TYPE, readContentType } from '../../http/headers.js'
+import { Driver } from '../../read/driver.js'
+import { readFields } from '../../read/fields.js'
+import { openNodeStream } from '../../read/node/value-readable.js'
+import { PARSER_RULES, type ParserOptions } from '../../read/options.js'
+import { iterableSource } from '../../sources/iterator.js'
+import { FRAMEWORK_LIMITS } from '../whole-body.js'
+import { BodySink, type Done } from './body-sink.js'
+import { checkPluginOptions, type FormStream, type FormtapOptions, readingOptions } from './options.js'
+import { type Payload, PayloadSource } from './payload.js'
+import { restoreType, routeToFormParser } from './routing.js'
 
-/** The options of @fastify/formbody, and two more. */
-export interface FormtapOptions {
-  /** The largest body in bytes, unless the route has its own limit. Default: the server's `bodyLimit`. */
-  bodyLimit?: number | undefined
-  /** Turns the body's text into `request.body`. Default: a record of `string | string[]`. */
-  parser?: ((text: string) => unknown) | undefined
-  /** The charset of a request that names none. Default: `'utf-8'`. */
-  charset?: string | undefined
-  /** `false` reads bytes that are not text as U+FFFD, instead of answering 400. Default: `true`. */
-  strictText?: boolean | undefined
-}
+export type { FormtapOptions }
 
 declare module 'fastify' {
   interface FastifyContextConfig {
@@ -34,22 +29,13 @@ const OWN_LIMIT = Symbol('formtap.ownLimit')
 const discarding = new WeakSet<object>()
 
 async function register(fastify: FastifyInstance, options: FormtapOptions): Promise<void> {
-  const { bodyLimit, parser, charset = 'utf-8', strictText = true } = options
-  const text = { charset, strictText }
-  if (parser !== undefined && typeof parser !== 'function') throw new TypeError('parser must be a function')
-  checkOptions({ bodyLimit, ...text }, { bodyLimit: COUNT, ...TEXT_RULES })
+  checkPluginOptions(options)
   const serverLimit = fastify.initialConfig.bodyLimit as number
 
   fastify.addHook('onRoute', (route) => {
     if (route.bodyLimit !== undefined) route.config = Object.assign({ [OWN_LIMIT]: true }, route.config)
   })
-  fastify.addHook('preValidation', (request, _reply, done) => {
-    if (!request.routeOptions.config.formStream || request.body instanceof FieldReader) return done()
-    // A JSON array would pass for fields in the handler's loop, with values of any type.
-    if (request.body !== undefined) return done(new errorCodes.FST_ERR_CTP_INVALID_MEDIA_TYPE())
-    request.body = fields([])
-    done()
-  })
+  fastify.addHook('preParsing', (request, _reply, _payload, done) => done(sortRequest(request)))
   fastify.addHook('onError', (_request, reply, error, done) => {
     if (error instanceof FormError) Object.assign(error, { statusCode: error.status })
     // Closing the connection under a client that is still sending would cost it the answer.
@@ -57,37 +43,79 @@ async function register(fastify: FastifyInstance, options: FormtapOptions): Prom
     done()
   })
   fastify.addContentTypeParser(FORM_TYPE, (request: FastifyRequest, payload: Payload, done: Done): void => {
+    restoreType(request)
     const { bodyLimit: routeLimit, config } = request.routeOptions
     // onRoute misses routes that were added before the plugin had loaded.
-    const limit = routeLimit !== serverLimit || OWN_LIMIT in config ? routeLimit : bodyLimit || serverLimit
-    const isRaw = payload === request.raw
-    // A hook's stream may fail before it is read, which must not be an uncaught error.
-    if (!isRaw) payload.on('error', () => {})
-    if (!config.formStream && !parser && isRaw && isSmall(request.raw, limit)) {
-      smallBody(request, text, done)
+    const limit = routeLimit !== serverLimit || OWN_LIMIT in config ? routeLimit : options.bodyLimit || serverLimit
+    const finish: Done = (error, body) => done(error && toFastifyError(error), body)
+    if (config.formStream) {
+      streamBody(request, payload, config.formStream, options, limit).then((body) => done(null, body), finish)
       return
     }
-    const reading = config.formStream
-      ? streamBody(request, payload, limit, text, config.formStream)
-      : wholeBody(request, payload, limit, text, parser)
-    reading.then(
-      (body) => done(null, body),
-      (thrown: Error) => {
-        const error = toFastifyError(thrown)
-        if (thrown instanceof FormError && isRaw) discarding.add(error)
-        done(error)
-      },
-    )
+    const source = new PayloadSource(request, payload, limit)
+    const sink = new BodySink(options.parser, finish)
+    const driver = new Driver(source, sink, readingOptions(options, limit), FRAMEWORK_LIMITS)
+    if (source.isDeclaredTooLarge) driver.fail(bodyTooLarge(limit))
+    else driver.start()
   })
+}
+
+/** Sees to it that every form reaches our parser, and that a streaming route gets nothing but fields. */
+function sortRequest(request: FastifyRequest): Error | null {
+  const { headers, method } = request.raw
+  const sentType = headers['content-type']
+  const isParsed = method !== 'GET' && method !== 'HEAD' && method !== 'TRACE'
+  if (sentType === FORM_TYPE && isParsed) return null
+
+  const streams = request.routeOptions.config.formStream !== undefined
+  if (!isParsed || sentType === undefined) {
+    if (!streams) return null
+    if (isParsed && (headers['transfer-encoding'] || Number(headers['content-length']))) return unsupportedType()
+    request.body = readFields(iterableSource([]), {}, openNodeStream)
+  } else if (streams || sentType.includes(',')) {
+    const { type } = readContentType(sentType)
+    if (type === FORM_TYPE || (streams && type === MULTIPART_TYPE)) routeToFormParser(request, sentType)
+    // A JSON array would pass for fields in the handler's loop, with values of any type.
+    else if (streams) return unsupportedType()
+  }
+  return null
+}
+
+async function streamBody(
+  request: FastifyRequest,
+  payload: Payload,
+  formStream: FormStream,
+  pluginOptions: FormtapOptions,
+  limit: number,
+): Promise<unknown> {
+  // A hook's stream may fail while the options are awaited, which must not be an uncaught error.
+  payload.on('error', () => {})
+  const own: ParserOptions = typeof formStream === 'function' ? await formStream(request) : formStream
+  checkOptions(own, PARSER_RULES)
+  const bodyBytes = own.limits?.bodyBytes ?? limit
+  const source = new PayloadSource(request, payload, bodyBytes)
+  const isRefused = !own.multipart && readContentType(request.headers['content-type'] ?? '').type === MULTIPART_TYPE
+  if (!isRefused && !source.isDeclaredTooLarge) {
+    return readFields(source, readingOptions(pluginOptions, limit, own), openNodeStream)
+  }
+  source.release()
+  throw isRefused ? unsupportedType() : bodyTooLarge(bodyBytes)
+}
+
+function unsupportedType(): Error {
+  const error = new errorCodes.FST_ERR_CTP_INVALID_MEDIA_TYPE()
+  discarding.add(error)
+  return error
 }
 
 function toFastifyError(error: Error): Error {
   if (!(error instanceof FormError)) return error
-  if (error.code === 'ERR_FORM_BODY_TOO_LARGE') return new errorCodes.FST_ERR_CTP_BODY_TOO_LARGE()
   // A hook's stream may fail with an answer of its own.
-  const cause =
-    error.code === 'ERR_FORM_ABORTED' ? (error.cause as (Error & { statusCode?: number }) | undefined) : undefined
-  return cause?.statusCode ? cause : error
+  const cause = error.code === 'ERR_FORM_ABORTED' ? (error.cause as { statusCode?: number } | undefined) : undefined
+  if (cause?.statusCode) return cause as Error
+  const answer = error.option === 'limits.bodyBytes' ? new errorCodes.FST_ERR_CTP_BODY_TOO_LARGE() : error
+  discarding.add(answer)
+  return answer
 }
 
 /** Parses form bodies into `request.body`, in place of @fastify/formbody, or streams them to routes that ask. */

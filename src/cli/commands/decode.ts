@@ -1,6 +1,6 @@
 import type { ReadOptions } from '../../core/options.js'
 import { nest } from '../../nest/nest.js'
-import { collect } from '../../streams/collect.js'
+import { collect } from '../../read/collect.js'
 import { Tokenizer } from '../../urlencoded/tokenizer.js'
 import type { Call, Command } from '../command.js'
 import { UsageError } from '../failure.js'

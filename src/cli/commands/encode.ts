@@ -1,6 +1,6 @@
 import type { Chunk } from '../../core/bytes.js'
 import { quote } from '../../core/errors.js'
-import type { Field } from '../../streams/options.js'
+import type { Field } from '../../read/options.js'
 import { encodeBase64 } from '../../write/base64.js'
 import { encodeStream, type StreamValue } from '../../write/encode-stream.js'
 import type { Call, Command } from '../command.js'

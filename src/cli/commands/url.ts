@@ -1,4 +1,4 @@
-import { NO_LIMITS } from '../../core/options.js'
+import { NO_LIMITS } from '../../core/limits.js'
 import { Tokenizer } from '../../urlencoded/tokenizer.js'
 import type { Call, Command } from '../command.js'
 import { TEXT_FLAGS, textOptions } from '../flags.js'

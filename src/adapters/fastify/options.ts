@@ -1,0 +1,39 @@
+import type { FastifyRequest } from 'fastify'
+import { BOOLEAN, COUNT, checkOptions } from '../../core/check-options.js'
+import { TEXT_RULES } from '../../core/options.js'
+import type { ParserOptions } from '../../read/options.js'
+
+/** The options of @fastify/formbody, and four more. */
+export interface FormtapOptions {
+  /** The largest body in bytes, unless the route has its own limit. Default: the server's `bodyLimit`. */
+  bodyLimit?: number | undefined
+  /** Turns the body's text into `request.body`. Default: a record of `string | string[]`. */
+  parser?: ((text: string) => unknown) | undefined
+  /** The charset of a request that names none. Default: `'utf-8'`. */
+  charset?: string | undefined
+  /** `false` reads bytes that are not text as U+FFFD, instead of answering 400. Default: `true`. */
+  strictText?: boolean | undefined
+  /** `false` refuses compressed bodies. Default: `true`. */
+  inflate?: boolean | undefined
+  /** How many times its size a compressed body may become, once that is over 128 KiB. Default: 200. */
+  inflateRatio?: number | undefined
+}
+
+/** What a route's `config.formStream` holds. */
+export type FormStream = ParserOptions | ((request: FastifyRequest) => ParserOptions | Promise<ParserOptions>)
+
+const RULES = { ...TEXT_RULES, bodyLimit: COUNT, inflate: BOOLEAN, inflateRatio: COUNT }
+
+/** Options that it does not know are ignored, as Fastify passes on its own, such as `prefix`. */
+export function checkPluginOptions(options: FormtapOptions): void {
+  const { bodyLimit, parser, charset, strictText, inflate, inflateRatio } = options
+  if (parser !== undefined && typeof parser !== 'function') throw new TypeError('parser must be a function')
+  checkOptions({ bodyLimit, charset, strictText, inflate, inflateRatio }, RULES)
+}
+
+/** The options for reading one request. A streaming route's `own` come first. */
+export function readingOptions(options: FormtapOptions, limit: number, own: ParserOptions = {}): ParserOptions {
+  const { charset, strictText, inflate, inflateRatio } = options
+  const limits = { inflateRatio, ...own.limits, bodyBytes: own.limits?.bodyBytes ?? limit }
+  return { charset, strictText, inflate, ...own, limits }
+}

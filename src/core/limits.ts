@@ -1,0 +1,111 @@
+import { COUNT, checkOptions, isObject, type Rule, type Rules } from './check-options.js'
+
+/** Limits are inclusive, and `Infinity` lifts one. Functions that take a whole text have none by default. */
+export interface Limits {
+  /** Decoded bytes of one key. Default: 8 KiB. */
+  keyBytes?: number | undefined
+  /** Decoded bytes of one value that is held as a string. Default: 32 MiB. */
+  valueBytes?: number | undefined
+  /** Fields, skipped ones too. Default: none, or 10,000,000 for HTTP; in `collect` 1,000,000, or 100,000 for HTTP. */
+  fields?: number | undefined
+  /**
+   * Bytes of the body, before and after decompression. Default: none, or 1 GiB for HTTP; 32 MiB in `collect`
+   * and for a compressed body.
+   */
+  bodyBytes?: number | undefined
+  /** How many times its size a compressed body may become, once that is over 128 KiB. Default: 200. */
+  inflateRatio?: number | undefined
+  /** Files in a multipart body, skipped ones too. Default: 1,000. */
+  files?: number | undefined
+  /** Bytes of one file. Default: none but `bodyBytes`. */
+  fileBytes?: number | undefined
+  /** Bytes of one part's headers. Default: 16 KiB. */
+  headerBytes?: number | undefined
+}
+
+export type FullLimits = Readonly<Record<keyof Limits, number>>
+
+export const KiB = 1024
+export const MiB: number = 1024 * KiB
+
+/** The longest string that V8 can make. */
+export const LONGEST_STRING: number = 2 ** 29 - 24
+
+export const NO_LIMITS: FullLimits = {
+  keyBytes: LONGEST_STRING,
+  valueBytes: LONGEST_STRING,
+  fields: Infinity,
+  bodyBytes: Infinity,
+  inflateRatio: Infinity,
+  files: Infinity,
+  fileBytes: Infinity,
+  headerBytes: Infinity,
+}
+
+export const STREAMING_LIMITS: FullLimits = {
+  ...NO_LIMITS,
+  // Keys stay below 16,384 characters, past which V8 hashes a string by its length alone.
+  keyBytes: 8 * KiB,
+  valueBytes: 32 * MiB,
+  // A table of empty cells, the most repetitive form that people send, reaches 20 with gzip and 60 with brotli.
+  inflateRatio: 200,
+  files: 1000,
+  headerBytes: 16 * KiB,
+}
+
+/** A reader's default limits, by where its body comes from. */
+export type DefaultLimits = Readonly<Record<'bare' | 'http' | 'compressed', FullLimits>>
+
+const STREAMING_HTTP: FullLimits = { ...STREAMING_LIMITS, fields: 10_000_000, bodyBytes: 1024 * MiB }
+const COLLECTING_HTTP: FullLimits = { ...STREAMING_LIMITS, fields: 100_000, bodyBytes: 32 * MiB }
+
+export const STREAMING: DefaultLimits = {
+  bare: STREAMING_LIMITS,
+  http: STREAMING_HTTP,
+  compressed: { ...STREAMING_HTTP, bodyBytes: 32 * MiB },
+}
+
+export const COLLECTING: DefaultLimits = {
+  bare: { ...COLLECTING_HTTP, fields: 1_000_000 },
+  http: COLLECTING_HTTP,
+  compressed: COLLECTING_HTTP,
+}
+
+/** The same limits wherever the body comes from. */
+export function always(limits: FullLimits): DefaultLimits {
+  return { bare: limits, http: limits, compressed: limits }
+}
+
+const NAMES = Object.keys(NO_LIMITS) as (keyof Limits)[]
+
+/** The rule for a `limits` option that holds the usual limits and these others. */
+export function limitsRule(...others: string[]): Rule {
+  const rules: Rules = Object.fromEntries([...NAMES, ...others].map((name) => [name, COUNT]))
+  const holds = (value: unknown): boolean => {
+    if (isObject(value)) checkOptions(value, rules, 'limits.')
+    return isObject(value)
+  }
+  return ['an object', holds]
+}
+
+export const LIMITS: Rule = limitsRule()
+
+export function withLimits(defaults: FullLimits, chosen: Limits | undefined): FullLimits {
+  if (chosen === undefined) return defaults
+  return {
+    keyBytes: Math.min(chosen.keyBytes ?? defaults.keyBytes, LONGEST_STRING),
+    valueBytes: Math.min(chosen.valueBytes ?? defaults.valueBytes, LONGEST_STRING),
+    fields: chosen.fields ?? defaults.fields,
+    bodyBytes: chosen.bodyBytes ?? defaults.bodyBytes,
+    inflateRatio: chosen.inflateRatio ?? defaults.inflateRatio,
+    files: chosen.files ?? defaults.files,
+    fileBytes: chosen.fileBytes ?? defaults.fileBytes,
+    headerBytes: chosen.headerBytes ?? defaults.headerBytes,
+  }
+}
+
+/** Each limit that either sets; the lower where both do. */
+export function stricter(some: Limits = {}, others: Limits = {}): Limits {
+  const set = NAMES.filter((name) => (some[name] ?? others[name]) !== undefined)
+  return Object.fromEntries(set.map((name) => [name, Math.min(some[name] ?? Infinity, others[name] ?? Infinity)]))
+}

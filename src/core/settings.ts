@@ -1,0 +1,39 @@
+import { type Charset, findCharset, UTF8 } from './charset.js'
+import type { FullLimits } from './limits.js'
+import type { KeySelector, TokenizerOptions } from './options.js'
+
+type Predicate = (key: string) => boolean
+
+/** What a tokenizer goes by: options that have been checked, with their defaults filled in. */
+export class Settings {
+  declare readonly charset: Charset
+  declare readonly strictText: boolean
+  declare readonly strictEscapes: boolean
+  declare readonly spaceAsPlus: boolean
+  declare readonly only: Predicate | undefined
+  declare readonly stream: Predicate | undefined
+  declare readonly onBytes: ((chunk: Uint8Array) => void) | undefined
+  declare readonly signal: AbortSignal | undefined
+  declare readonly limits: FullLimits
+
+  /** A charset that the sender names beats the option. */
+  constructor(options: TokenizerOptions, limits: FullLimits, overHttp = false, sent?: Charset) {
+    this.charset = sent ?? (options.charset === undefined ? UTF8 : (findCharset(options.charset) as Charset))
+    this.strictText = options.strictText ?? overHttp
+    this.strictEscapes = options.strictEscapes ?? false
+    this.spaceAsPlus = options.spaceAsPlus ?? true
+    this.only = toPredicate(options.only)
+    this.stream = toPredicate(options.stream)
+    this.onBytes = options.onBytes
+    this.signal = options.signal
+    this.limits = limits
+  }
+}
+
+export function toPredicate(selector: KeySelector | boolean | undefined): Predicate | undefined {
+  if (!selector) return undefined
+  if (selector === true) return () => true
+  if (typeof selector === 'function') return selector
+  const keys = new Set(selector)
+  return (key) => keys.has(key)
+}

@@ -1,0 +1,45 @@
+// What the tokenizers of both formats have in common.
+
+import type { Run } from '../urlencoded/run.js'
+import type { Chunk } from './bytes.js'
+import type { FullLimits } from './limits.js'
+
+/** What a multipart body says about one of its files. None of it is fit to choose where the file is written. */
+export interface FileInfo {
+  /** The last segment of the name that was sent. It is never `.` or `..`, but may be empty. */
+  filename: string
+  /** The media type, in lower case and without parameters. */
+  type: string
+  /** The whole name that was sent, which for a folder upload has the folders. */
+  path: string
+}
+
+/** What a {@link Tokenizer} calls. A handler that throws fails the tokenizer. */
+export interface Handlers {
+  /** A whole field. */
+  field?(key: string, value: string): void
+  /** A value chosen by the `stream` option begins. */
+  valueStart?(key: string): void
+  /** More of that value, percent-decoded. The bytes are the handler's to keep. */
+  valueData?(bytes: Uint8Array): void
+  /** That value is whole. Never called for a value that an error cuts short. */
+  valueEnd?(): void
+  /** @internal In place of `valueStart`, for a file. */
+  fileStart?(key: string, file: FileInfo): void
+  /** @internal In place of `valueData`, takes a view. Unless it is `lasting`, its bytes change after the call. */
+  valueView?(bytes: Uint8Array, lasting: boolean): void
+  /** @internal Takes many fields as places in one text, to save making their strings. Returns how many. */
+  run?(run: Run): number
+}
+
+/** Turns one format's bytes into calls of its handlers, with no I/O. Chunks may be cut anywhere. */
+export interface FormatTokenizer {
+  /** Bytes of the body taken in so far. */
+  readonly offset: number
+  /** Parts so far, or stretches between ampersands, empty ones too. */
+  readonly segments: number
+  /** Changes the limits for the bytes still to come. */
+  limit(limits: FullLimits): void
+  write(chunk: Chunk): void
+  end(): void
+}

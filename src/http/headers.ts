@@ -1,0 +1,86 @@
+import { parse } from 'content-type'
+import { findCharset } from '../core/charset.js'
+import { FormError, quote, WRONG_HEADERS } from '../core/errors.js'
+
+/** Headers as Node or fetch has them. Names may be in any letter case. */
+export type HeadersLike =
+  { get(name: string): string | null } | Readonly<Record<string, string | readonly string[] | number | undefined>>
+
+export const FORM_TYPE = 'application/x-www-form-urlencoded'
+export const MULTIPART_TYPE = 'multipart/form-data'
+
+/** `name` is in lower case. */
+export function header(headers: HeadersLike, name: string): string | undefined {
+  if (typeof headers.get === 'function') return headers.get(name) ?? undefined
+  const record = headers as Record<string, unknown>
+  let value = record[name]
+  if (value === undefined) {
+    for (const key in record) if (key.length === name.length && key.toLowerCase() === name) value = record[key]
+  }
+  return value === undefined ? undefined : String(value)
+}
+
+export interface ContentType {
+  /** In lower case. Where a header was sent twice and says two things, the whole header, which no type matches. */
+  readonly type: string
+  readonly charset: string | undefined
+  readonly boundary: string | undefined
+}
+
+const PLAIN_FORM: ContentType = { type: FORM_TYPE, charset: undefined, boundary: undefined }
+
+/** A header that was set twice arrives joined by a comma. */
+export function readContentType(value: string): ContentType {
+  if (value === FORM_TYPE) return PLAIN_FORM
+  // A comma that no type follows is part of a parameter, which should have been quoted.
+  const comma = /,\s*[\w.+-]+\//.test(value)
+  let read: ContentType | undefined
+  for (let start = 0; read === undefined || start < value.length; ) {
+    const { type, parameters, index } = parse(value, { comma, start })
+    const charset: string | undefined = parameters.charset || read?.charset
+    const boundary: string | undefined = parameters.boundary ?? read?.boundary
+    if (read && !agree(read, { type, charset, boundary })) return { ...PLAIN_FORM, type: value }
+    read = { type, charset, boundary }
+    start = index + 1
+  }
+  return read
+}
+
+function agree(first: ContentType, second: ContentType): boolean {
+  if (first.type !== second.type || (first.boundary ?? second.boundary) !== second.boundary) return false
+  return first.charset === undefined || findCharset(first.charset) === findCharset(second.charset as string)
+}
+
+export type Coding = 'gzip' | 'deflate' | 'br' | 'zstd'
+
+export interface ContentEncoding {
+  /** In the order in which they are undone. */
+  readonly codings: readonly Coding[]
+  /** Some clients take the header to mean this. */
+  readonly charset: string | undefined
+}
+
+export const NOT_ENCODED: ContentEncoding = { codings: [], charset: undefined }
+
+/** Each layer takes a decompressor's memory. */
+const MOST_CODINGS = 3
+
+export function readContentEncoding(value: string | undefined): ContentEncoding {
+  if (value === undefined) return NOT_ENCODED
+  const codings: Coding[] = []
+  let charset: string | undefined
+  for (const name of value.split(',').map((item) => item.trim().toLowerCase())) {
+    if (name === 'gzip' || name === 'deflate' || name === 'br' || name === 'zstd') codings.unshift(name)
+    else if (name === 'x-gzip') codings.unshift('gzip')
+    else if (name === '' || name === 'identity' || name === 'none') continue
+    else if (findCharset(name) && findCharset(name) === findCharset(charset ?? name)) charset = name
+    else throw unsupportedEncoding(name)
+  }
+  if (codings.length > MOST_CODINGS) throw unsupportedEncoding(value, `has more than ${MOST_CODINGS} codings`)
+  return { codings, charset }
+}
+
+export function unsupportedEncoding(name: string, fault = 'is not supported'): FormError {
+  const reason = `The Content-Encoding ${quote(name)} ${fault}`
+  return new FormError('ERR_FORM_UNSUPPORTED_ENCODING', reason, { option: 'headers', advice: WRONG_HEADERS })
+}

@@ -1,0 +1,172 @@
+import { createDecompressor, type Decompressor } from '#platform'
+import { asChunk } from '../core/bytes.js'
+import { bodyTooLarge, FormError, ignore } from '../core/errors.js'
+import { KiB } from '../core/limits.js'
+import { Queue } from '../core/queue.js'
+import { Utf8Chunks } from '../core/utf8-chunks.js'
+import type { Receiver, Source } from '../sources/source.js'
+import { brotliWindow, withBrotliWindow } from './brotli-window.js'
+import { noticesCut } from './cut-check.js'
+import { type Coding, unsupportedEncoding } from './headers.js'
+import type { Wire } from './wire.js'
+
+/** What any body may inflate to. A ratio says little about a small one. */
+const ALWAYS_ALLOWED = 128 * KiB
+
+/**
+ * Undoes one coding as it streams. The output never runs ahead of the bytes on the wire by more than their ratio:
+ * it waits for more of them instead. So the ratio is judged on the whole body, wherever that was cut.
+ */
+export class Inflater implements Source, Receiver {
+  readonly lasting = true
+  readonly #source: Source
+  readonly #coding: Coding
+  readonly #wire: Wire
+  readonly #input = new Queue<Uint8Array>()
+  readonly #utf8 = new Utf8Chunks()
+  #receiver: Receiver | undefined
+  #decompressor: Decompressor | undefined
+  /** `'ended'` is the source's end, and `'fed'` the decompressor's having had everything before it. */
+  #inputState: 'paused' | 'flowing' | 'ended' | 'fed' = 'paused'
+  #inputFault: Error | undefined
+  #waitingForInput: (() => void)[] = []
+  #resume = (): void => void this.#run()
+  #inflated = 0
+
+  constructor(source: Source, coding: Coding, wire: Wire) {
+    this.#source = source
+    this.#coding = coding
+    this.#wire = wire
+  }
+
+  open(receiver: Receiver): void {
+    this.#receiver = receiver
+    this.#source.open(this)
+  }
+
+  resume(): void {
+    const resume = this.#resume
+    this.#resume = ignore
+    resume()
+  }
+
+  release(reason: unknown): void {
+    this.#resume = ignore
+    this.#receiver = undefined
+    this.#decompressor?.destroy()
+    this.#source.release(reason)
+  }
+
+  write(item: unknown): boolean {
+    if (this.#hasEnded) return false
+    const bytes = this.#utf8.write(asChunk(item))
+    if (bytes.length > 0) this.#input.push(this.#source.lasting ? bytes : new Uint8Array(bytes))
+    this.#changeInput('paused')
+    return false
+  }
+
+  end(fault?: Error): void {
+    if (this.#hasEnded) return
+    this.#inputFault = fault
+    this.#changeInput('ended')
+  }
+
+  die(cause: unknown): void {
+    this.#receiver?.die(cause)
+  }
+
+  get #hasEnded(): boolean {
+    return this.#inputState === 'ended' || this.#inputState === 'fed'
+  }
+
+  /** How much output the bytes so far pay for. */
+  get #allowance(): number {
+    const { inflateRatio, bodyBytes } = this.#wire.limits
+    return Math.min(bodyBytes, Math.max(ALWAYS_ALLOWED, inflateRatio * Math.max(1, this.#wire.bytes)))
+  }
+
+  /** Whether the allowance is below `bytes`, but may still grow. */
+  #mayGrowTo(bytes: number): boolean {
+    return !this.#hasEnded && this.#allowance < Math.min(bytes, this.#wire.limits.bodyBytes)
+  }
+
+  async #run(): Promise<void> {
+    try {
+      if (!(await noticesCut(this.#coding))) throw unsupportedEncoding(this.#coding)
+      while (this.#input.isEmpty && !this.#hasEnded) await this.#moreInput()
+      if (this.#coding === 'br' && !this.#input.isEmpty) await this.#narrowWindow()
+      if (this.#receiver && !this.#input.isEmpty) await this.#inflate()
+      this.#receiver?.end(this.#inputFault)
+    } catch (error) {
+      this.#receiver?.end(this.#explain(error))
+    }
+  }
+
+  /** Brotli fills its window, of up to 16 MiB, before it gives a byte. So that has to be paid for too. */
+  async #narrowWindow(): Promise<void> {
+    const first = this.#input.shift() as Uint8Array
+    while (this.#mayGrowTo(brotliWindow(first))) await this.#moreInput()
+    this.#input.unshift(withBrotliWindow(first, this.#allowance))
+  }
+
+  async #inflate(): Promise<void> {
+    const decompressor = createDecompressor(this.#coding)
+    this.#decompressor = decompressor
+    const feeding = this.#feed(decompressor)
+    feeding.catch(ignore)
+    for (let bytes = await decompressor.read(); bytes !== undefined; bytes = await decompressor.read()) {
+      while (this.#mayGrowTo(this.#inflated + bytes.length)) await this.#moreInput()
+      const room = Math.max(0, this.#allowance - this.#inflated)
+      this.#inflated += bytes.length
+      await this.#pass(bytes.subarray(0, room))
+      if (bytes.length > room) throw this.#tooLarge()
+    }
+    await feeding
+  }
+
+  async #feed(decompressor: Decompressor): Promise<void> {
+    while (!this.#input.isEmpty || !this.#hasEnded) {
+      const bytes = this.#input.shift()
+      await (bytes ? decompressor.write(bytes) : this.#moreInput())
+    }
+    this.#inputState = 'fed'
+    await decompressor.end()
+  }
+
+  #pass(bytes: Uint8Array): Promise<void> {
+    return new Promise((resolve) => {
+      this.#resume = resolve
+      if (this.#receiver?.write(bytes)) resolve()
+    })
+  }
+
+  #moreInput(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#waitingForInput.push(resolve)
+      if (this.#inputState !== 'paused') return
+      this.#inputState = 'flowing'
+      this.#source.resume()
+    })
+  }
+
+  #changeInput(state: 'paused' | 'ended'): void {
+    this.#inputState = state
+    for (const resume of this.#waitingForInput.splice(0)) resume()
+  }
+
+  #tooLarge(): Error {
+    const { inflateRatio, bodyBytes } = this.#wire.limits
+    const offset = this.#allowance
+    if (offset === bodyBytes) return bodyTooLarge(bodyBytes)
+    const reason = `The body inflates to more than ${inflateRatio} times its size`
+    const details = { offset, option: 'limits.inflateRatio' }
+    return this.#inputFault ?? new FormError('ERR_FORM_BODY_TOO_LARGE', reason, details)
+  }
+
+  #explain(cause: unknown): Error {
+    if (cause instanceof FormError) return cause
+    // Data that stops short because the message did is the message's fault.
+    if (this.#inputState === 'fed' && this.#inputFault) return this.#inputFault
+    return new FormError('ERR_FORM_INVALID_COMPRESSION', `The body is not whole, valid ${this.#coding} data`, { cause })
+  }
+}

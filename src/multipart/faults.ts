@@ -1,0 +1,25 @@
+// The errors that only a multipart body can cause.
+import { FormError, quote } from '../core/errors.js'
+
+export function invalidMultipart(reason: string, offset?: number, advice?: string): FormError {
+  return new FormError('ERR_FORM_INVALID_MULTIPART', reason, { offset, advice })
+}
+
+export function bareLineFeed(offset: number): FormError {
+  return invalidMultipart('A line of the multipart framing ends in LF, not CRLF', offset)
+}
+
+export function headerTooLarge(offset: number, limit: number): FormError {
+  const reason = `A part's headers are larger than ${limit} bytes`
+  return new FormError('ERR_FORM_HEADER_TOO_LARGE', reason, { offset, option: 'limits.headerBytes' })
+}
+
+export function tooManyFiles(key: string, offset: number, limit: number): FormError {
+  const reason = `The body has more files than ${limit}`
+  return new FormError('ERR_FORM_TOO_MANY_FILES', reason, { key, offset, option: 'limits.files' })
+}
+
+export function fileTooLarge(key: string, filename: string, offset: number, limit: number): FormError {
+  const reason = `The file ${quote(filename)} in ${quote(key)} is larger than ${limit} bytes`
+  return new FormError('ERR_FORM_FILE_TOO_LARGE', reason, { key, offset, option: 'limits.fileBytes' })
+}

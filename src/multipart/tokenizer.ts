@@ -1,0 +1,189 @@
+import { Byte, ByteBuffer, type Chunk } from '../core/bytes.js'
+import { bodyTooLarge } from '../core/errors.js'
+import type { FullLimits } from '../core/limits.js'
+import type { Settings } from '../core/settings.js'
+import type { FormatTokenizer, Handlers } from '../core/tokenizer.js'
+import { Utf8Chunks } from '../core/utf8-chunks.js'
+import { delimiterLength, findDelimiter, startsWithBoundary } from './boundary.js'
+import { bareLineFeed, headerTooLarge, invalidMultipart } from './faults.js'
+import { type PartHead, readHead, recogniseHead } from './part-head.js'
+import { PartReader } from './part-reader.js'
+import { Span } from './span.js'
+
+const enum State {
+  /** Before the first byte of the preamble or of a part's data, where a boundary needs no CRLF of its own. */
+  DataStart,
+  Data,
+  Head,
+  Epilogue,
+}
+
+/** What a line that starts with the boundary is, unless it begins a part. */
+const enum Line {
+  Undecided = -1,
+  Data = -2,
+  Closing = -3,
+}
+
+/** Blanks after a boundary have to be held, since what follows them may make them data. */
+const LONGEST_PADDING = 256
+/** How much of a chunk is copied at a time, to decide the bytes that the one before left open. */
+const JOIN_BYTES = 256
+
+/** Finds the parts of a `multipart/form-data` body (RFC 7578). No field, error or offset depends on the chunks. */
+export class MultipartTokenizer implements FormatTokenizer {
+  offset = 0
+  readonly #settings: Settings
+  readonly #boundary: string
+  readonly #lasting: boolean
+  readonly #parts: PartReader
+  readonly #utf8 = new Utf8Chunks()
+  /** The last bytes so far, if they are an unfinished head or may be the start of a delimiter. */
+  readonly #undecided = new ByteBuffer()
+  /** How many bytes of an unfinished head have been searched for its end. */
+  #searched = 0
+  #state = State.DataStart
+
+  constructor(handlers: Handlers, settings: Settings, boundary: string, lasting: boolean) {
+    this.#settings = settings
+    this.#boundary = boundary
+    this.#lasting = lasting
+    this.#parts = new PartReader(handlers, settings)
+  }
+
+  get segments(): number {
+    return this.#parts.parts
+  }
+
+  limit(limits: FullLimits): void {
+    this.#parts.limits = limits
+  }
+
+  write(chunk: Chunk): void {
+    const all = this.#utf8.write(chunk)
+    const { bodyBytes } = this.#parts.limits
+    const bytes = this.offset + all.length > bodyBytes ? all.subarray(0, Math.max(0, bodyBytes - this.offset)) : all
+    if (bytes.length > 0) this.#settings.onBytes?.(new Uint8Array(bytes))
+    const from = this.#decideHeld(bytes)
+    if (from < bytes.length) {
+      const used = this.#parse(new Span(bytes, this.offset, this.#lasting), from, false)
+      if (used < bytes.length) this.#undecided.append(bytes.subarray(used))
+    }
+    this.offset += bytes.length
+    if (bytes !== all) throw bodyTooLarge(bodyBytes)
+  }
+
+  end(): void {
+    const held = this.#undecided
+    if (held.length > 0) this.#parse(new Span(held.view(), this.offset - held.length, false), 0, true)
+    if (this.#state === State.Epilogue) return
+    const hasBegun = this.#parts.parts > 0 || this.#state === State.Head
+    const reason = hasBegun
+      ? 'ends before its closing boundary'
+      : 'does not have the boundary that its Content-Type names'
+    throw invalidMultipart(`The body ${reason}`, this.offset)
+  }
+
+  /** Joins the start of the bytes to those that were held, until these are decided. Returns where to go on. */
+  #decideHeld(bytes: Uint8Array): number {
+    const held = this.#undecided
+    let at = 0
+    while (held.length > 0 && at < bytes.length) {
+      const before = held.length
+      held.append(bytes.subarray(at, at + JOIN_BYTES))
+      const used = this.#parse(new Span(held.view(), this.offset + at - before, false), 0, false)
+      at += (used < before ? held.length : used) - before
+      held.drop(used < before ? used : held.length)
+    }
+    return at
+  }
+
+  /** Parses from `at` on, and returns where the undecided bytes begin. */
+  #parse(span: Span, from: number, last: boolean): number {
+    let at = from
+    while (at < span.bytes.length && this.#state !== State.Epilogue) {
+      if (this.#state === State.Head) {
+        const head = this.#takeHead(span, at)
+        if (head === undefined) return at
+        this.#parts.start(head, span.offset + at)
+        this.#state = State.DataStart
+        at += head.length
+      } else {
+        at = this.#takeData(span, at, last)
+        if (this.#state === State.Data || this.#state === State.DataStart) return at
+      }
+    }
+    return span.bytes.length
+  }
+
+  /** Gives the part its data, up to the next delimiter. Returns where the bytes after that, or the undecided, begin. */
+  #takeData(span: Span, from: number, last: boolean): number {
+    const boundary = this.#boundary
+    const { view } = span
+    const end = span.bytes.length
+    const isEmpty = this.#state === State.DataStart && startsWithBoundary(boundary, view, from, end)
+    let start = isEmpty ? from - 2 : findDelimiter(boundary, view, from, end)
+    let line: number
+    try {
+      for (;;) {
+        const after = start + delimiterLength(boundary)
+        line = after > end ? Line.Undecided : readLine(span, after, last)
+        if (line !== Line.Data) break
+        start = findDelimiter(boundary, view, after, end)
+      }
+    } catch (error) {
+      // A fault in the data before this line comes first.
+      this.#parts.write(span, from, start)
+      throw error
+    }
+    const to = Math.max(from, start)
+    if (line === Line.Undecided) {
+      this.#parts.write(span, from, to)
+      if (start >= from) this.#state = State.Data
+      return to
+    }
+    this.#state = line === Line.Closing ? State.Epilogue : State.Head
+    this.#parts.end(span, from, to)
+    return line === Line.Closing ? end : line
+  }
+
+  /** The head that starts at `at`, if it is all there. */
+  #takeHead(span: Span, at: number): PartHead | undefined {
+    const { headerBytes } = this.#parts.limits
+    const usual = this.#searched === 0 ? recogniseHead(span, at, this.#settings) : undefined
+    if (usual !== undefined && usual.length <= headerBytes) return usual
+
+    const { bytes } = span
+    const end = Math.min(bytes.length, at + headerBytes)
+    let lineFeed = bytes.indexOf(Byte.LineFeed, at + this.#searched)
+    for (; lineFeed !== -1 && lineFeed < end; lineFeed = bytes.indexOf(Byte.LineFeed, lineFeed + 1)) {
+      if (lineFeed === at || bytes[lineFeed - 1] !== Byte.Return) throw bareLineFeed(span.offset + lineFeed)
+      if (lineFeed === at + 1 || bytes[lineFeed - 2] === Byte.LineFeed) {
+        this.#searched = 0
+        return readHead(bytes.subarray(at, lineFeed + 1), span.offset + at, this.#settings)
+      }
+    }
+    if (end < bytes.length) throw headerTooLarge(span.offset + at, headerBytes)
+    this.#searched = end - at
+    return undefined
+  }
+}
+
+/** Reads the rest of a line that starts with the boundary. Returns where the next part begins, or a `Line`. */
+function readLine({ bytes, offset }: Span, from: number, last: boolean): number {
+  const end = bytes.length
+  let at = from
+  while (at < end && at < from + 2 && bytes[at] === Byte.Hyphen) at++
+  const closes = at === from + 2
+  if (at === from + 1) return at === end ? Line.Undecided : Line.Data
+  for (; at < end && (bytes[at] === Byte.Space || bytes[at] === Byte.Tab); at++) {
+    if (at - from > LONGEST_PADDING) throw invalidMultipart('A boundary is followed by too many blanks', offset + from)
+  }
+  const hasReturn = at < end && bytes[at] === Byte.Return
+  if (hasReturn) at++
+  if (at === end) return closes && last ? Line.Closing : Line.Undecided
+  if (bytes[at] !== Byte.LineFeed) return Line.Data
+  if (closes) return Line.Closing
+  if (!hasReturn) throw bareLineFeed(offset + at)
+  return at + 1
+}

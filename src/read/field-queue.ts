@@ -1,0 +1,143 @@
+import type { DefaultLimits } from '../core/limits.js'
+import { Cost } from '../core/pacer.js'
+import type { FileInfo } from '../core/tokenizer.js'
+import type { Source } from '../sources/source.js'
+import { Driver } from './driver.js'
+import type { AnyField, ParserOptions } from './options.js'
+import type { Ending, Sink } from './sink.js'
+import { type OpenStream, StreamedValue } from './streamed-value.js'
+
+/**
+ * The fields of one slice, waiting for their consumer. The next slice is held back until they are gone, a field
+ * until the streamed value before it is settled, and the ending until everything else is out.
+ */
+export class FieldQueue<Stream> implements Sink {
+  readonly driver: Driver
+  ending: Ending | undefined
+  error: unknown
+  /** Served whenever it might find something new. */
+  consumer: { serve(): void } | undefined
+  readonly #openStream: OpenStream<Stream>
+  /** A key and its value, in turn. Objects made this early would outlive a garbage collection. */
+  #items: (string | StreamedValue<Stream>)[] = []
+  #next = 0
+  /** The value that the tokenizer is in, and the one that was handed out last. */
+  #writing: StreamedValue<Stream> | undefined
+  #reading: StreamedValue<Stream> | undefined
+  #update: 'idle' | 'running' | 'stale' = 'idle'
+
+  constructor(source: Source, options: ParserOptions, defaults: DefaultLimits, openStream: OpenStream<Stream>) {
+    this.driver = new Driver(source, this, options, defaults)
+    this.#openStream = openStream
+  }
+
+  /** Whether everything so far has been delivered. */
+  get isEmpty(): boolean {
+    return this.#next === this.#items.length && this.#reading?.settled !== false
+  }
+
+  /** Whether the ending came in the middle of a streamed value. */
+  get cutsValue(): boolean {
+    return this.ending !== undefined && this.#writing !== undefined
+  }
+
+  field(key: string, value: string): void {
+    this.#items.push(key, value)
+  }
+
+  valueStart(key: string): void {
+    this.fileStart(key, undefined)
+  }
+
+  fileStart(key: string, file: FileInfo | undefined): void {
+    this.#writing = new StreamedValue(key, file, this)
+    this.#items.push(key, this.#writing)
+  }
+
+  valueView(bytes: Uint8Array, lasting: boolean): void {
+    this.#writing?.write(bytes, lasting)
+  }
+
+  valueEnd(): void {
+    if (this.#writing) this.#writing.whole = true
+    this.#writing = undefined
+  }
+
+  wantsMore(): boolean {
+    this.update()
+    return this.#wantsSlice()
+  }
+
+  settle(ending: Ending, error: unknown): void {
+    this.ending = ending
+    this.error = error
+    this.#writing?.fail(error)
+    if (ending === 'died' || ending === 'stopped') {
+      this.#reading?.fail(error)
+      for (const item of this.#items) if (typeof item !== 'string') item.fail(error)
+    }
+    if (ending === 'stopped') this.#empty()
+    this.update()
+  }
+
+  /** The next field, if one is due. */
+  shift(): AnyField<Stream> | undefined {
+    if (this.#reading !== undefined) {
+      if (!this.#reading.settled) return undefined
+      this.#reading = undefined
+    }
+    if (this.#next === this.#items.length || this.ending === 'stopped') return undefined
+    const { pacer } = this.driver
+    if (pacer.isDue) {
+      pacer.rest().then(() => this.update())
+      return undefined
+    }
+    const key = this.#items[this.#next++] as string
+    const value = this.#items[this.#next++]
+    if (this.#next === this.#items.length) this.#empty()
+    pacer.spend(typeof value === 'string' ? Cost.Field : Cost.Stream)
+    return typeof value === 'string' ? { key, value } : this.#open(value)
+  }
+
+  /** Skips the value that was handed out last, unless somebody has taken it. */
+  skipUntaken(): void {
+    const value = this.#reading
+    if (value !== undefined && !value.settled && !value.isTaken) value.skip()
+  }
+
+  /** Moves on whatever can move. Users' code runs in here and may ask for it again, so it loops. */
+  update(): void {
+    if (this.#update !== 'idle') {
+      this.#update = 'stale'
+      return
+    }
+    try {
+      do {
+        this.#update = 'running'
+        this.#reading?.flush()
+        this.consumer?.serve()
+        if (this.#wantsSlice()) this.driver.resume()
+      } while (this.#update !== 'running')
+    } finally {
+      this.#update = 'idle'
+    }
+  }
+
+  #open(value: StreamedValue<Stream>): AnyField<Stream> {
+    const { key, file } = value
+    this.#reading = value
+    const stream = value.open(this.#openStream)
+    return file ? { key, stream, filename: file.filename, type: file.type, path: file.path } : { key, stream }
+  }
+
+  #wantsSlice(): boolean {
+    if (this.#next < this.#items.length) return false
+    const value = this.#reading
+    return value === undefined || value.settled || !(value.whole || value.isBacked)
+  }
+
+  #empty(): void {
+    this.#items = []
+    this.#next = 0
+  }
+}

@@ -1,0 +1,34 @@
+// A client that is still sending when its connection closes sees a reset, not the answer. So after a refusal
+// the rest of its body is read and thrown away, though not without end.
+import type { Chunk } from '../core/bytes.js'
+import { MiB } from '../core/limits.js'
+import { divert, hasAllItsBytes } from './node-internals.js'
+import { http2StreamOf, type NodeStream } from './node-stream.js'
+
+export const DISCARD_BYTES: number = 64 * MiB
+/** How long a client that has sent even more is given to read the answer. */
+const LINGER_MS = 1000
+
+const discarded = new WeakSet<NodeStream>()
+
+/** The socket is given apart, since `pipeline` takes it from a request that it destroys. */
+export function discard(request: NodeStream, socket: NodeStream | null | undefined): void {
+  if (discarded.has(request)) return
+  discarded.add(request)
+  const connection = http2StreamOf(request) ?? socket
+  let left = DISCARD_BYTES
+  const take = (chunk: Chunk): boolean => {
+    if (left >= 0 && left < chunk.length) setTimeout(() => connection?.destroy?.(), LINGER_MS)
+    left -= chunk.length
+    return left >= 0
+  }
+  // A destroyed request takes no more, which would leave its connection stalled.
+  const goRound = (): void => {
+    if (!request.destroyed || hasAllItsBytes(request) || connection === request) return
+    divert(request, take)
+    connection?.resume?.()
+  }
+  request.on('close', goRound).on<Chunk>('data', (chunk) => take(chunk) || request.pause?.())
+  request.resume?.()
+  goRound()
+}

@@ -1,0 +1,93 @@
+import { ignore } from '../core/errors.js'
+import type { Message, Receiver, Source } from './source.js'
+
+interface Step {
+  done?: boolean | undefined
+  value?: unknown
+}
+
+/** A source that is asked for one item at a time. It runs without a promise for as long as its items are there. */
+export abstract class PulledSource implements Source {
+  message: Message | undefined
+  abstract readonly lasting: boolean
+  #receiver: Receiver | undefined
+
+  protected abstract next(): Step | Promise<Step>
+
+  protected abstract cancel(): unknown
+
+  protected paused(): void {}
+
+  open(receiver: Receiver): void {
+    this.#receiver = receiver
+  }
+
+  resume(): void {
+    while (this.#receiver !== undefined) {
+      let step: Step | Promise<Step>
+      try {
+        step = this.next()
+      } catch (error) {
+        this.#receiver?.die(error)
+        return
+      }
+      if ('then' in step) {
+        step.then(
+          (arrived) => this.#pass(arrived) && this.resume(),
+          (error: unknown) => this.#receiver?.die(error),
+        )
+        return
+      }
+      if (!this.#pass(step)) return
+    }
+  }
+
+  release(): void {
+    this.#receiver = undefined
+    // Nobody is left to tell if this fails.
+    new Promise((resolve) => resolve(this.cancel())).catch(ignore)
+  }
+
+  #pass({ done, value }: Step): boolean {
+    if (done) this.#receiver?.end()
+    else if (this.#receiver?.write(value)) return true
+    else this.paused()
+    return false
+  }
+}
+
+class IteratorSource extends PulledSource {
+  /** A generator may fill one buffer again and again. An array's chunks all exist at once. */
+  readonly lasting: boolean
+  readonly #iterable: Iterable<unknown> & Partial<AsyncIterable<unknown>>
+  #iterator: Iterator<unknown> | AsyncIterator<unknown> | undefined
+
+  constructor(iterable: object) {
+    super()
+    this.lasting = Array.isArray(iterable)
+    this.#iterable = iterable as Iterable<unknown>
+  }
+
+  override open(receiver: Receiver): void {
+    this.#start()
+    super.open(receiver)
+  }
+
+  protected next(): Step | Promise<Step> {
+    return this.#start().next()
+  }
+
+  protected cancel(): unknown {
+    return this.#start().return?.()
+  }
+
+  #start(): Iterator<unknown> | AsyncIterator<unknown> {
+    this.#iterator ??= this.#iterable[Symbol.asyncIterator]?.() ?? this.#iterable[Symbol.iterator]()
+    return this.#iterator
+  }
+}
+
+/** Any iterable, async or not. */
+export function iterableSource(iterable: object): Source {
+  return new IteratorSource(iterable)
+}

@@ -1,0 +1,71 @@
+// Every use of an undocumented property of Node's streams. test/node-internals.test.js pins each to Node.
+import { type Http2Stream, http2StreamOf, type NodeStream } from './node-stream.js'
+
+interface Internals extends NodeStream {
+  readonly readableEnded?: boolean
+  /** minipass's name for that. */
+  readonly emittedEnd?: boolean
+  readonly _readableState?: { ended: boolean; endEmitted: boolean }
+  /** Whether an HTTP/1 request has been asked for its body. */
+  _consuming?: boolean
+  /** Whether Node throws that body away as it arrives. */
+  readonly _dumped?: boolean
+  /** On a socket: its HTTP parser, and the response that is being written to it. */
+  readonly parser?: unknown
+  readonly _httpMessage?: NodeStream | null
+  push?(chunk: Uint8Array | null, encoding?: string): boolean
+}
+
+/** Whether `'end'` has been emitted, also in streams too old to say so. */
+export function hasEnded(stream: Internals): boolean {
+  return stream.readableEnded ?? stream._readableState?.endEmitted ?? stream.emittedEnd === true
+}
+
+/** Whether the stream has been given its end, though it may still hold bytes. */
+export function hasAllItsBytes(stream: Internals): boolean {
+  return stream._readableState?.ended === true
+}
+
+/** Whether this is an `IncomingMessage`, real or made by hand. */
+export function isIncomingMessage(stream: Internals): boolean {
+  return stream._consuming !== undefined
+}
+
+/** Whether this is an HTTP/1 message that Node's own parser feeds. */
+export function isFromSocket(stream: Internals): boolean {
+  return isIncomingMessage(stream) && (stream.socket as Internals | null)?.parser !== undefined
+}
+
+/** Whether Node has dropped the body, as it does with one that nobody has asked for by the end of the answer. */
+export function wasDiscarded(stream: Internals): boolean {
+  const http2 = http2StreamOf(stream)
+  if (http2 === undefined) return stream._dumped === true
+  return http2.headersSent === true && http2.closed && !http2.aborted && !http2.rstCode
+}
+
+/** Keeps Node from doing so. Listening is not enough, since the first read comes a tick later. */
+export function claim(stream: Internals): void {
+  if (stream._consuming === false) stream._consuming = true
+}
+
+/** Calls back just before the stream is given its end, if it has not been yet. */
+export function onLastByte(stream: Http2Stream & Internals, listener: () => void): void {
+  const push = stream.push as NonNullable<Internals['push']>
+  stream.push = (chunk, encoding) => {
+    if (chunk === null && !hasAllItsBytes(stream)) listener()
+    return push.call(stream, chunk, encoding)
+  }
+}
+
+/** Takes the bytes that Node goes on giving to a destroyed request. `take` says whether it wants more. */
+export function divert(request: Internals, take: (chunk: Uint8Array) => boolean): void {
+  request.push = (chunk) => chunk === null || take(chunk)
+}
+
+/** Calls back when the answer to a request has been sent. */
+export function onAnswered(request: NodeStream, socket: Internals | null | undefined, listener: () => void): void {
+  const http2 = http2StreamOf(request)
+  const response: (NodeStream & { writableFinished?: boolean }) | null | undefined = http2 ?? socket?._httpMessage
+  if (response && !response.writableFinished) response.on('finish', listener)
+  else listener()
+}

@@ -1,0 +1,144 @@
+import { isObject } from '../core/check-options.js'
+import { aborted, bodyConsumed, FormError } from '../core/errors.js'
+import { type HeadersLike, header } from '../http/headers.js'
+import { discard } from './discard.js'
+import { claim, hasEnded, wasDiscarded } from './node-internals.js'
+import { watchForDeath } from './node-watch.js'
+import type { Message, Receiver, Source } from './source.js'
+
+/** What may be asked of Node's streams. Those of older libraries, and mocks, have little but their events. */
+export interface NodeStream {
+  readonly destroyed?: boolean
+  readonly errored?: Error | null
+  readonly readableDidRead?: boolean
+  readonly readableEncoding?: string | null
+  readonly headers?: HeadersLike
+  readonly method?: string | null
+  readonly httpVersionMajor?: number
+  readonly complete?: boolean
+  readonly socket?: NodeStream | null
+  /** The stream beneath an HTTP/2 request. */
+  readonly stream?: Http2Stream
+  on<Value>(event: string, listener: (value: Value) => void): this
+  removeListener<Value>(event: string, listener: (value: Value) => void): this
+  listenerCount(event: string): number
+  read?(): unknown
+  pause?(): unknown
+  resume?(): unknown
+  destroy?(): unknown
+}
+
+export interface Http2Stream extends NodeStream {
+  readonly aborted: boolean
+  readonly closed: boolean
+  readonly rstCode: number | undefined
+  readonly endAfterHeaders: boolean
+  /** Only a server's streams have it. */
+  readonly headersSent?: boolean
+}
+
+export function isNodeStream(value: unknown): value is NodeStream {
+  return isObject(value) && 'on' in value && ('pause' in value || 'headers' in value)
+}
+
+/** The HTTP/2 stream that this is, or that is beneath it. */
+export function http2StreamOf(stream: NodeStream): Http2Stream | undefined {
+  if (stream.httpVersionMajor !== undefined) return stream.httpVersionMajor === 2 ? stream.stream : undefined
+  return 'rstCode' in stream ? (stream as Http2Stream) : undefined
+}
+
+/** Whether a server has to answer this, which destroying it would prevent. */
+export function isRequest(stream: NodeStream): boolean {
+  return stream.headers === undefined ? 'respond' in stream : Boolean(stream.method)
+}
+
+export function messageOf(stream: NodeStream): Message | undefined {
+  const { headers } = stream
+  if (headers === undefined) return undefined
+  return { headers, bodyless: lacksBody(stream, headers), altered: stream.readableEncoding ? 'decoded' : undefined }
+}
+
+function lacksBody(stream: NodeStream, headers: HeadersLike): boolean {
+  if (stream.httpVersionMajor === 2) return stream.stream?.endAfterHeaders === true
+  // Only a request must announce its body. A response may run until its connection closes.
+  if (stream.httpVersionMajor !== 1 || !stream.method) return false
+  return (header(headers, 'content-length') ?? header(headers, 'transfer-encoding')) === undefined
+}
+
+/** The error for a body that has gone elsewhere, if this one has. */
+export function lossOf(stream: NodeStream, message: Message | undefined): FormError | undefined {
+  if (wasDiscarded(stream)) {
+    if (message && (message.bodyless || header(message.headers, 'content-length') === '0')) return undefined
+    return new FormError('ERR_FORM_BODY_CONSUMED', 'Node discarded the body when the answer was sent', {
+      advice: 'start reading it before you end the response',
+    })
+  }
+  // The rest of a bare stream may be a form, but a message's is only part of one.
+  const wasRead = hasEnded(stream) ? stream.readableDidRead !== false : stream.readableDidRead && message
+  return wasRead ? bodyConsumed() : undefined
+}
+
+/** Goes by `'data'` and `'end'`, which are all that every kind of Node stream has in common. */
+export class NodeStreamSource implements Source {
+  message: Message | undefined
+  readonly lasting = true
+  readonly #stream: NodeStream
+  #receiver: Receiver | undefined
+  #state: 'flowing' | 'paused' | 'released' = 'flowing'
+  /** Whether somebody's `'readable'` listener keeps the stream from flowing by itself. */
+  #needsReads = false
+
+  constructor(stream: NodeStream) {
+    this.#stream = stream
+    this.message = messageOf(stream)
+  }
+
+  checkUnread(): void {
+    const loss = lossOf(this.#stream, this.message)
+    if (loss) throw loss
+  }
+
+  open(receiver: Receiver): void {
+    const stream = this.#stream
+    this.#receiver = receiver
+    if (hasEnded(stream)) {
+      receiver.end()
+      return
+    }
+    claim(stream)
+    this.#needsReads = stream.listenerCount('readable') > 0
+    if (this.#needsReads) stream.on('readable', () => this.#read())
+    watchForDeath(stream, {
+      ended: () => this.#state === 'released' || receiver.end(),
+      died: (cause) => this.#receiver?.die(cause ?? aborted()),
+    })
+    stream.on('data', (chunk) => {
+      if (this.#state === 'released' || receiver.write(chunk) || this.#state !== 'flowing') return
+      this.#state = 'paused'
+      stream.pause?.()
+    })
+  }
+
+  resume(): void {
+    if (this.#state === 'released') return
+    this.#state = 'flowing'
+    if (this.#needsReads) this.#read()
+    else this.#stream.resume?.()
+  }
+
+  release(): void {
+    const stream = this.#stream
+    this.#state = 'released'
+    if (isRequest(stream)) {
+      discard(stream, stream.socket)
+      if (this.#needsReads) this.#read()
+    } else {
+      this.#receiver = undefined
+      stream.on('error', () => {}).destroy?.()
+    }
+  }
+
+  #read(): void {
+    while (this.#state !== 'paused' && this.#stream.read?.());
+  }
+}

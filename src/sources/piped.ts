@@ -1,0 +1,37 @@
+// What `pipe()` leaves undone: it passes on neither a source's death nor a destination's.
+import type { Readable, Writable } from 'node:stream'
+import { discard } from './discard.js'
+import { claim, hasEnded, onAnswered } from './node-internals.js'
+import { isRequest, type NodeStream } from './node-stream.js'
+import { watchForDeath } from './node-watch.js'
+
+interface Follower {
+  died(cause: Error | undefined): void
+  /** Whether the parser's error leaves the body to someone else. */
+  leavesBodyAlone(): boolean
+}
+
+/** Follows a stream for as long as it is piped to the parser, and then sees to it that no request stalls. */
+export function followPipe(stream: NodeStream, parser: Writable, follower: Follower): void {
+  const { socket } = stream
+  let piped = true
+  claim(stream)
+  if (!hasEnded(stream)) watchForDeath(stream, { ended() {}, died: (cause) => piped && follower.died(cause) })
+  parser.on('unpipe', function unpiped(from: Readable): void {
+    if (from !== (stream as unknown)) return
+    parser.off('unpipe', unpiped)
+    piped = false
+    if (!parser.destroyed || !isRequest(stream)) return
+    if (!follower.leavesBodyAlone() || stream.destroyed) {
+      discard(stream, socket)
+      return
+    }
+    // Node discards a body that nobody has read once the answer is sent, but takes pipe() for a reader.
+    const discardUnlessRead = (): void => {
+      const readers = stream.listenerCount('data') + stream.listenerCount('readable')
+      if (readers === 0 || stream.destroyed) discard(stream, socket)
+    }
+    stream.on('close', discardUnlessRead)
+    onAnswered(stream, socket, discardUnlessRead)
+  })
+}

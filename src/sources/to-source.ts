@@ -1,0 +1,48 @@
+import { asBytes, kindOf } from '../core/bytes.js'
+import { isObject } from '../core/check-options.js'
+import { bodyConsumed } from '../core/errors.js'
+import type { HeadersLike } from '../http/headers.js'
+import { iterableSource } from './iterator.js'
+import { standInSource } from './mock-request.js'
+import { isNodeStream, NodeStreamSource } from './node-stream.js'
+import type { Source } from './source.js'
+import { WebStreamSource } from './web-stream.js'
+
+/** A fetch `Request` or `Response`. Firefox's requests and the polyfills have no `body`. */
+export interface FetchMessage {
+  readonly headers: HeadersLike
+  readonly body?: unknown
+  readonly bodyUsed: boolean
+  arrayBuffer(): Promise<ArrayBuffer>
+}
+
+/** Kinds are told apart by their shape, so that nothing here needs a `node:` import. */
+export function toSource(value: unknown): Source {
+  if (isNodeStream(value)) return standInSource(value) ?? new NodeStreamSource(value)
+  if (isObject(value) && 'bodyUsed' in value) return fetchSource(value as FetchMessage)
+  if (isObject(value) && 'getReader' in value) return new WebStreamSource(value as ReadableStream, false)
+  if (typeof value === 'string' || asBytes(value)) return iterableSource([value])
+  if (isObject(value) && (Symbol.asyncIterator in value || Symbol.iterator in value)) return iterableSource(value)
+  if (isObject(value) && 'arrayBuffer' in value && 'stream' in value) return toSource((value as Blob).stream())
+  throw new TypeError(`Expected an HTTP message, a stream or an iterable, but got ${kindOf(value)}`)
+}
+
+function fetchSource(message: FetchMessage): Source {
+  const { body, headers } = message
+  const isResponse = 'status' in message
+  const source =
+    isObject(body) && 'getReader' in body
+      ? new WebStreamSource(body as ReadableStream, !isResponse)
+      : toSource(body === undefined ? wholeBody(message) : (body ?? []))
+  source.message = { headers, bodyless: body === null, altered: isResponse ? 'decompressed' : undefined }
+  if (message.bodyUsed) {
+    source.checkUnread = (): never => {
+      throw bodyConsumed()
+    }
+  }
+  return source
+}
+
+async function* wholeBody(message: FetchMessage): AsyncGenerator<ArrayBuffer> {
+  yield await message.arrayBuffer()
+}
