@@ -97,8 +97,8 @@ test.each([
     )
 })
 
-test('line ends inside a body are data', async () => {
-  expect((await formtap(['get', 'a'], ['a=1234\r', '\n', '\n5\n'])).out).toBe('1234\r\n\n5')
+test('with --raw, line ends inside a body are data', async () => {
+  expect((await formtap(['get', 'a', '--raw'], ['a=1234\r', '\n', '\n5\n'])).out).toBe('1234\r\n\n5\n')
 })
 
 test.each([
@@ -108,16 +108,18 @@ test.each([
   [['encode'], Buffer.from('a=1', 'utf16le').swap16(), 1, /UTF-16/],
   [['encode'], Buffer.from('{"key":"\xE9"}', 'latin1'), 1, /Latin-1/],
   [['encode'], '\n{"key":"a","value":1}\n', 1, /line 2/],
-  [['decode'], gzipSync('a=1'), 1, /gunzip/],
+  [['encode'], gzipSync('a=1'), 1, /gunzip/],
   [['encode'], 'a=1', 1, /line 1/],
   [['decode', '--strict-escapes'], 'a=%', 1, /byte 2.*--strict-escapes/],
   [['decode', '--value-bytes', '1'], 'a=12', 1, /--value-bytes/],
   [['decode', '--nest', '--depth', '1'], 'a[b][c]', 1, /--depth/],
   [['decode', 'no\x1bfile'], '', 1, /no\\u001bfile: no such file/],
   [['decode', 'fixtures'], '', 1, /is a directory/],
-  [['decode', '-o', join(folder, 'no', 'out')], 'a', 1, /no.out: no such file/],
+  [['decode', '-o', join(folder, 'no', 'out')], 'a', 1, /no: no such file/],
   [['get', 'z'], 'a=1', 1, /no field "z"/],
   [['get', 'a', '--base64'], 'a=QU*', 1, /byte 2 of the value.*--base64/],
+  [['encode', 'a=1', '-o', ''], '', 2, /name of a file/],
+  [['get', 'a', '--lines', '--base64'], '', 2, /exclude/],
   [['url', 'a.example/x'], '', 1, /scheme/],
   [[], '', 2, /A command is needed/],
   [['constructor'], '', 2, /no command/],
@@ -137,6 +139,16 @@ test.each([
   expect(result).toMatchObject({ status, err: expect.stringMatching(message) })
   expect(result.err).toMatch(/^formtap: [^\n]+\n$/)
 })
+
+test.each(['limits.fields', 'limits.valueBytes', 'strictEscapes', 'the charset option'])(
+  'a message quotes the key %j as it is',
+  async (key) => {
+    expect((await formtap(['decode', '--value-bytes', '1'], `${key}=12`)).err).toContain(
+      `The value of "${key}" is larger than 1 bytes; raise --value-bytes`,
+    )
+    expect((await formtap(['get', key], 'a=1')).err).toBe(`formtap: There is no field "${key}"\n`)
+  },
+)
 
 test('the fields before an error are printed', async () => {
   expect(await formtap(['decode', '--fields', '1'], 'a=1&b=2')).toMatchObject({
@@ -159,6 +171,10 @@ describe('on a terminal', () => {
   test('keys have colour, and a body ends its line', async () => {
     expect(await shown(['decode'], 'a=1')).toBe('\x1b[36ma\x1b[39m = 1\n')
     expect(await shown(['encode', 'a=1'])).toBe('a=1\n')
+  })
+
+  test('lines are numbered, and -o - is the terminal still', async () => {
+    expect(await shown(['decode', '--lines', '-o', '-'], '\na=%1B', { NO_COLOR: '1' })).toBe('2: a = \\u001b\n')
   })
 
   test('long work shows a bar, which is then wiped', () => {

@@ -1,6 +1,6 @@
 import type { Flag, Flags } from './flags.js'
-import type { Input } from './input.js'
-import type { Output } from './output.js'
+import type { Input } from './input/input.js'
+import type { Output } from './output/write.js'
 import type { Screen } from './terminal.js'
 
 export interface Call {

@@ -19,17 +19,32 @@ const ADVICE: Record<string, string> = {
     'formtap get writes a binary value',
 }
 
-/** One line about an error. `skipped` counts the bytes of the file that came before the body. */
-export function describe(error: unknown, skipped: number): string {
+/** Where a body lies in its input. */
+export interface Place {
+  line?: number
+  /** The bytes before it in the file or the line. Not for a request's body, which may be chunked or compressed. */
+  start: number | undefined
+}
+
+/** One line about an error. */
+export function describe(error: unknown, place: Place): string {
   if (error instanceof UsageError) return printable(`${error.message}; see formtap --help`)
   if (error instanceof FormError) {
+    // Given headers, the library reports whatever its source throws as a sender that went away.
+    if (error.code === 'ERR_FORM_ABORTED' && error.cause instanceof Error) return describe(error.cause, place)
     const advice = ADVICE[error.option ?? '']
     const message = advice ? `${error.reason}; ${advice}` : error.reason
-    if (error.offset === undefined) return message
-    if (error.code !== 'ERR_FORM_INVALID_BASE64') return `byte ${error.offset + skipped}: ${message}`
+    if (error.code !== 'ERR_FORM_INVALID_BASE64') return locate(message, place, error.offset)
     return `byte ${error.offset} of the value: ${message}; without --base64 it is written as it is`
   }
-  const { errno, path, message } = error as NodeJS.ErrnoException
+  const { errno, path, syscall, message } = error as NodeJS.ErrnoException
   const reason = errno === undefined ? undefined : getSystemErrorMap().get(errno)?.[1]
-  return printable(reason && path ? `${path}: ${reason}` : (reason ?? message))
+  if (reason) return printable(path ? `${path}: ${reason}` : `Cannot ${syscall}: ${reason}`)
+  return locate(printable(message), place, undefined)
+}
+
+function locate(message: string, { line, start }: Place, offset: number | undefined): string {
+  const parts = line === undefined ? [] : [`line ${line}`]
+  if (offset !== undefined) parts.push(start === undefined ? `byte ${offset} of the body` : `byte ${start + offset}`)
+  return parts.length === 0 ? message : `${parts.join(', ')}: ${message}`
 }

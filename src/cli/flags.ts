@@ -1,11 +1,12 @@
 import { parseArgs } from 'node:util'
 import { findCharset } from '../core/charset.js'
-import type { Limits, TextOptions } from '../core/options.js'
-import type { EscapeOptions } from '../urlencoded/encode-options.js'
+import type { EscapeOptions, Limits, TextOptions } from '../index.js'
 import { UsageError } from './failure.js'
 
 const FLAGS = {
   output: { type: 'string', short: 'o' },
+  lines: { type: 'boolean' },
+  raw: { type: 'boolean' },
   json: { type: 'boolean' },
   nest: { type: 'boolean' },
   indices: { type: 'string' },
@@ -30,6 +31,7 @@ export type Flag = keyof typeof FLAGS
 export type Flags = ReturnType<typeof parseArgs<{ options: typeof FLAGS }>>['values']
 
 export const TEXT_FLAGS: Flag[] = ['charset', 'no-space-as-plus', 'no-strict-text', 'strict-escapes']
+export const BODY_FLAGS: Flag[] = [...TEXT_FLAGS, 'lines', 'raw', 'key-bytes', 'fields', 'body-bytes']
 export const ESCAPE_FLAGS: Flag[] = ['no-space-as-plus', 'escape']
 
 export function readArguments(args: string[]): { values: Flags; positionals: string[] } {

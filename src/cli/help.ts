@@ -9,18 +9,22 @@ Usage
   formtap url URL                           show an address and its parameters
 
   Without a file or a text, standard input is read. Into a pipe, decode prints
-  JSON lines, which encode reads when it has no arguments.
+  JSON lines, which encode reads when it has no arguments. decode and get read
+  a body, the query of an address, or a saved HTTP request, gzipped or not.
 
 Examples
   echo 'q=green+tea&page=2' | formtap decode
   formtap decode --nest order.form
+  formtap decode --lines access.log.gz
   formtap get photo upload.form --base64 -o photo.jpg
   formtap encode title='A day out' photo@photo.jpg --base64 -o upload.form
   formtap decode body.form | grep -v '"key":"card"' | formtap encode
   formtap unescape --charset windows-1252 citt%E0
 
 Flags
-  -o, --output FILE     write to FILE, whole or not at all
+  -o, --output FILE     write to FILE, whole or not at all; - is standard output
+  --lines               decode, get: read one body or address a line
+  --raw                 decode, get: take the bytes as they are
   --json                decode, url: print one JSON object
   --nest                decode: print one object, nested by bracket keys
   --indices MODE        with --nest: auto (default), compact or keys

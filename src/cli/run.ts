@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs'
+import type { Chunk } from '../core/bytes.js'
 import { quote } from '../core/errors.js'
 import type { Command } from './command.js'
 import { escapeText, unescapeText } from './commands/component.js'
@@ -9,8 +10,9 @@ import { url } from './commands/url.js'
 import { describe, UsageError } from './failure.js'
 import { type Flag, type Flags, readArguments } from './flags.js'
 import { HELP } from './help.js'
-import { Input } from './input.js'
-import { type Output, print, save } from './output.js'
+import { Input } from './input/input.js'
+import { findDestination } from './output/destination.js'
+import { type Output, print } from './output/write.js'
 import { Progress } from './progress.js'
 import { Screen, type Stdio } from './terminal.js'
 
@@ -29,19 +31,21 @@ export async function run(argv: string[], stdio: Stdio): Promise<number> {
       await print([flags.help ? HELP : `${version()}\n`], stdio.stdout)
       return 0
     }
-    const screen = new Screen(stdio, flags.output !== undefined)
-    const output = choose(name, args, flags).run({ args, flags, input, screen })
-    if (flags.output !== undefined) await save(output, flags.output)
-    else await print(screen.isTerminal ? replacing(progress, output) : output, stdio.stdout)
+    const command = choose(name, args, flags)
+    const destination = findDestination(flags.output, stdio)
+    const screen = new Screen(destination.isTerminal, stdio.env)
+    const output = command.run({ args, flags, input, screen })
+    await destination.write(screen.isTerminal ? replacing(progress, output) : output)
     return 0
   } catch (error) {
     progress.stop()
     // Whoever closed the pipe has all that they want.
     if ((error as NodeJS.ErrnoException).code === 'EPIPE') return 0
-    stdio.stderr.write(`formtap: ${describe(error, input.skipped)}\n`)
+    stdio.stderr.write(`formtap: ${describe(error, input.place)}\n`)
     return error instanceof UsageError ? 2 : 1
   } finally {
     progress.stop()
+    input.close()
   }
 }
 
@@ -53,13 +57,14 @@ function choose(name: string | undefined, args: string[], flags: Flags): Command
   }
   const [least, most] = command.arity
   if (args.length < least || args.length > most) throw new UsageError(`Usage: formtap ${name} ${command.usage}`)
+  if (flags.output === '') throw new UsageError('--output takes the name of a file')
   const stray = Object.keys(flags).find((flag) => flag !== 'output' && !command.flags.includes(flag as Flag))
   if (stray) throw new UsageError(`${name} does not take --${stray}`)
   return command
 }
 
 /** Output on the terminal takes the place of the progress bar. */
-async function* replacing(progress: Progress, output: Output): Output {
+async function* replacing(progress: Progress, output: Output): AsyncGenerator<Chunk> {
   for await (const chunk of output) {
     progress.stop()
     yield chunk

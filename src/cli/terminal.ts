@@ -27,8 +27,8 @@ export class Screen {
   readonly isTerminal: boolean
   readonly #colours: boolean
 
-  constructor({ stdout, env }: Stdio, toFile: boolean) {
-    this.isTerminal = !toFile && stdout.isTTY === true
+  constructor(isTerminal: boolean, env: Stdio['env']) {
+    this.isTerminal = isTerminal
     this.#colours = this.isTerminal && !env.NO_COLOR && env.TERM !== 'dumb'
   }
 
@@ -38,5 +38,11 @@ export class Screen {
 
   field(key: string, value: string): string {
     return `${this.label(printable(key))} = ${printable(value)}\n`
+  }
+
+  /** A field as a line for the eye or for a program, with the number of the line it came from if it has one. */
+  record(key: string, value: string, line: number | undefined): string {
+    if (!this.isTerminal) return `${JSON.stringify(line === undefined ? { key, value } : { line, key, value })}\n`
+    return line === undefined ? this.field(key, value) : `${line}: ${this.field(key, value)}`
   }
 }

@@ -1,8 +1,6 @@
-import { decodeComponent } from '../../query/decode.js'
-import { encodeComponent } from '../../urlencoded/encode.js'
+import { decodeComponent, encodeComponent } from '../../index.js'
 import type { Call, Command } from '../command.js'
 import { ESCAPE_FLAGS, escapeOptions, TEXT_FLAGS, textOptions } from '../flags.js'
-import { utf8Text } from '../input.js'
 import { printableLines } from '../terminal.js'
 
 export const escapeText: Command = {
@@ -11,7 +9,7 @@ export const escapeText: Command = {
   flags: ESCAPE_FLAGS,
   async *run({ args, flags, input }: Call): AsyncGenerator<string> {
     const options = escapeOptions(flags)
-    for await (const text of args.length > 0 ? args : utf8Text(input.typed())) yield encodeComponent(text, options)
+    for await (const text of args.length > 0 ? args : input.typed()) yield encodeComponent(text, options)
     yield '\n'
   },
 }
@@ -23,7 +21,7 @@ export const unescapeText: Command = {
   async *run({ args, flags, input, screen }: Call): AsyncGenerator<string> {
     const options = textOptions(flags)
     let escaped = ''
-    for await (const text of args.length > 0 ? args : utf8Text(input.typed())) escaped += text
+    for await (const text of args.length > 0 ? args : input.typed()) escaped += text
     const text = decodeComponent(escaped, options)
     yield `${screen.isTerminal ? printableLines(text) : text}\n`
   },

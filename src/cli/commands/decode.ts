@@ -1,28 +1,25 @@
-import type { ReadOptions } from '../../core/options.js'
-import { nest } from '../../nest/nest.js'
-import { collect } from '../../streams/collect.js'
-import { Tokenizer } from '../../urlencoded/tokenizer.js'
+import {
+  type CollectOptions,
+  collect,
+  fields,
+  type NestOptions,
+  nest,
+  type QueryMap,
+  type TextOptions,
+} from '../../index.js'
 import type { Call, Command } from '../command.js'
 import { UsageError } from '../failure.js'
-import { choice, count, limits, TEXT_FLAGS, textOptions } from '../flags.js'
+import { BODY_FLAGS, choice, count, limits, textOptions } from '../flags.js'
+import { readBodies } from '../input/body.js'
+import { batched, type Emit } from '../output/batch.js'
 import { toJson } from '../terminal.js'
+
+type ReadOptions = Pick<CollectOptions, keyof TextOptions | 'only' | 'limits'>
 
 export const decode: Command = {
   usage: '[file]',
   arity: [0, 1],
-  flags: [
-    ...TEXT_FLAGS,
-    'only',
-    'json',
-    'nest',
-    'indices',
-    'depth',
-    'charset-field',
-    'key-bytes',
-    'value-bytes',
-    'fields',
-    'body-bytes',
-  ],
+  flags: [...BODY_FLAGS, 'only', 'json', 'nest', 'indices', 'depth', 'charset-field', 'value-bytes'],
   run(call: Call): AsyncGenerator<string> {
     const { flags } = call
     const options = { ...textOptions(flags), only: flags.only, limits: limits(flags) }
@@ -30,46 +27,40 @@ export const decode: Command = {
     if ((flags.indices ?? flags.depth) !== undefined && !flags.nest) {
       throw new UsageError('--indices and --depth need --nest')
     }
-    if (flags.json || flags.nest) return asObject(call, options)
+    if (flags.json || flags.nest) return batched((emit) => emitObjects(call, options, emit))
     if (flags['charset-field'] !== undefined) throw new UsageError('--charset-field needs --json or --nest')
-    return asLines(call, options)
+    return batched((emit) => emitFields(call, options, emit))
   },
 }
 
-async function* asLines({ args, input, screen }: Call, options: ReadOptions): AsyncGenerator<string> {
-  let lines = ''
-  const field = (key: string, value: string): void => {
-    lines += screen.isTerminal ? screen.field(key, value) : `${JSON.stringify({ key, value })}\n`
-  }
-  const tokenizer = new Tokenizer({ field }, options)
-  try {
-    for await (const chunk of input.body(args[0])) {
-      tokenizer.write(chunk)
-      const ready = lines
-      lines = ''
-      if (ready !== '') yield ready
+async function emitFields({ args, flags, input, screen }: Call, options: ReadOptions, emit: Emit): Promise<void> {
+  for await (const { chunks, headers, line } of readBodies(input, args[0], flags)) {
+    for await (const { key, value } of fields(chunks, { ...options, headers })) {
+      const wait = emit(screen.record(key, value, line))
+      if (wait) await wait
     }
-    tokenizer.end()
-  } finally {
-    // The fields before an error are printed too.
-    if (lines !== '') yield lines
   }
 }
 
-async function* asObject({ args, flags, input }: Call, options: ReadOptions): AsyncGenerator<string> {
-  const shape = {
+async function emitObjects({ args, flags, input }: Call, options: ReadOptions, emit: Emit): Promise<void> {
+  const shape: NestOptions = {
     indices: choice(flags, 'indices', ['auto', 'compact', 'keys']),
     depth: count(flags, 'depth'),
+    containers: Infinity,
   }
-  const form = await collect(input.body(args[0]), { ...options, charsetField: flags['charset-field'] })
-  if (flags.nest) {
-    yield `${toJson(nest(form, { ...shape, containers: Infinity }))}\n`
-    return
+  for await (const { chunks, headers, line } of readBodies(input, args[0], flags)) {
+    const form = await collect(chunks, { ...options, headers, charsetField: flags['charset-field'] })
+    const object = flags.nest ? toJson(nest(form, shape)) : flatJson(form)
+    if (line === undefined) await emit(`${object}\n`)
+    else if (form.size > 0) await emit(`{"line":${line},"fields":${object}}\n`)
   }
-  // Not through an object, which would move keys such as "7" to the front.
+}
+
+/** Not through an object, which would move keys such as "7" to the front. */
+function flatJson(form: QueryMap): string {
   const members = Array.from(form.keys(), (key) => {
     const values = form.getAll(key)
     return `${toJson(key)}:${toJson(values.length === 1 ? values[0] : values)}`
   })
-  yield `{${members.join(',')}}\n`
+  return `{${members.join(',')}}`
 }

@@ -1,12 +1,9 @@
 import type { Chunk } from '../../core/bytes.js'
 import { quote } from '../../core/errors.js'
-import type { Field } from '../../streams/options.js'
-import { encodeBase64 } from '../../write/base64.js'
-import { encodeStream, type StreamValue } from '../../write/encode-stream.js'
+import { encodeBase64, encodeStream, type Field } from '../../index.js'
 import type { Call, Command } from '../command.js'
 import { UsageError } from '../failure.js'
 import { ESCAPE_FLAGS, escapeOptions } from '../flags.js'
-import { utf8Text } from '../input.js'
 
 export const encode: Command = {
   usage: '[key=value | key@file]...',
@@ -16,16 +13,13 @@ export const encode: Command = {
     const { args, flags, input, screen } = call
     const options = escapeOptions(flags)
     if (flags.base64 && args.every((arg) => arg.includes('='))) throw new UsageError('--base64 applies to key@file')
-    yield* encodeStream(
-      args.length > 0 ? args.map((arg) => toField(arg, call)) : jsonLines(utf8Text(input.typed())),
-      options,
-    )
+    yield* encodeStream(args.length > 0 ? args.map((arg) => toField(arg, call)) : jsonLines(input.typed()), options)
     if (screen.isTerminal) yield '\n'
   },
 }
 
 /** `=` is looked for first, as in curl, so that `to=ann@example.com` is text. */
-function toField(arg: string, { flags, input }: Call): [string, StreamValue] {
+function toField(arg: string, { flags, input }: Call): [string, string | AsyncIterable<Uint8Array>] {
   const at = arg.includes('=') ? arg.indexOf('=') : arg.indexOf('@')
   if (at === -1) throw new UsageError(`${quote(arg)} is neither key=value nor key@file`)
   const [key, rest] = [arg.slice(0, at), arg.slice(at + 1)]

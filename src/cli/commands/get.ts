@@ -1,25 +1,66 @@
 import type { Chunk } from '../../core/bytes.js'
 import { quote } from '../../core/errors.js'
-import { fields } from '../../index.js'
-import { decodeBase64 } from '../../write/base64.js'
+import { decodeBase64, fields, type ParserOptions } from '../../index.js'
 import type { Call, Command } from '../command.js'
-import { limits, TEXT_FLAGS, textOptions } from '../flags.js'
+import { UsageError } from '../failure.js'
+import { BODY_FLAGS, limits, textOptions } from '../flags.js'
+import { readBodies } from '../input/body.js'
+import { batched, type Emit } from '../output/batch.js'
 import { printableLines } from '../terminal.js'
+
+type ReadOptions = Omit<ParserOptions, 'stream'>
 
 export const get: Command = {
   usage: 'KEY [file]',
   arity: [1, 2],
-  flags: [...TEXT_FLAGS, 'base64', 'key-bytes', 'fields', 'body-bytes'],
-  async *run({ args: [key, path], flags, input, screen }: Call): AsyncGenerator<Chunk> {
-    const options = { ...textOptions(flags), limits: limits(flags), only: [key], stream: true }
-    for await (const { stream } of fields(input.body(path), options)) {
+  flags: [...BODY_FLAGS, 'base64'],
+  run(call: Call): AsyncGenerator<Chunk> {
+    const { args, flags } = call
+    const options = { ...textOptions(flags), limits: limits(flags), only: [args[0]] }
+    if (!flags.lines) return firstValue(call, options)
+    if (flags.base64) throw new UsageError('--lines and --base64 exclude each other')
+    return batched((emit) => emitFirstOfEachLine(call, options, emit))
+  },
+}
+
+async function* firstValue(call: Call, options: ReadOptions): AsyncGenerator<Chunk> {
+  const {
+    args: [key, path],
+    flags,
+    input,
+    screen,
+  } = call
+  for await (const { chunks, headers } of readBodies(input, path, flags)) {
+    for await (const { stream } of fields(chunks, { ...options, headers, stream: true })) {
       const value = stream as AsyncIterable<Uint8Array>
       const bytes = flags.base64 ? decodeBase64(value) : value
       yield* screen.isTerminal ? shown(bytes) : bytes
       return
     }
-    throw new Error(`There is no field ${quote(key)}`)
-  },
+  }
+  throw missing(key)
+}
+
+/** As records, since bare bytes would not show where a value with a line end in it stops. */
+async function emitFirstOfEachLine(call: Call, options: ReadOptions, emit: Emit): Promise<void> {
+  const {
+    args: [key, path],
+    flags,
+    input,
+    screen,
+  } = call
+  let lastFound: number | undefined
+  for await (const { chunks, line } of readBodies(input, path, flags)) {
+    for await (const { value } of fields(chunks, options)) {
+      if (line !== lastFound) await emit(screen.record(key, value, line))
+      lastFound = line
+    }
+  }
+  if (lastFound === undefined) throw missing(key)
+}
+
+function missing(key: string): Error {
+  return new Error(`There is no field ${quote(key)}`)
 }
 
 async function* shown(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string> {

@@ -1,7 +1,6 @@
-import { NO_LIMITS } from '../../core/options.js'
-import { Tokenizer } from '../../urlencoded/tokenizer.js'
+import { Tokenizer } from '../../index.js'
 import type { Call, Command } from '../command.js'
-import { TEXT_FLAGS, textOptions } from '../flags.js'
+import { limits, TEXT_FLAGS, textOptions } from '../flags.js'
 import { printable, toJson } from '../terminal.js'
 
 const USUAL_PORTS: Record<string, string> = {
@@ -17,7 +16,7 @@ export const url: Command = {
   arity: [1, 1],
   flags: [...TEXT_FLAGS, 'json'],
   async *run({ args: [text], flags, screen }: Call): AsyncGenerator<string> {
-    const options = { ...textOptions(flags), limits: NO_LIMITS }
+    const options = { ...textOptions(flags), limits: limits(flags) }
     if (!URL.canParse(text)) throw new Error('That is not a URL; it has to start with a scheme, such as https://')
     const address = new URL(text)
     const parts = {

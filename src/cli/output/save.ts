@@ -1,0 +1,91 @@
+import { Buffer } from 'node:buffer'
+import { randomUUID } from 'node:crypto'
+import fs, { type Stats } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { dirname, join } from 'node:path'
+import { type Output, writeToDescriptor } from './write.js'
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP']
+const ANY_WRITE_BIT = 0o222
+const PRIVATE = 0o600
+const COPY_BYTES = 1024 * 1024
+
+/** Writes a draft first, so that the file is either whole or as it was. */
+export async function saveWhole(output: Output, path: string, existing: Stats | undefined): Promise<void> {
+  if (existing) {
+    // The system would let root through.
+    if ((existing.mode & ANY_WRITE_BIT) === 0) throw new Error(`${path}: is read-only`)
+    fs.accessSync(path, fs.constants.W_OK)
+  }
+  const isFolderClosed = existing && !succeeds(() => fs.accessSync(dirname(path), fs.constants.W_OK))
+  const draft = join(isFolderClosed ? tmpdir() : dirname(path), `.formtap-${randomUUID()}`)
+  const discard = (): void => fs.rmSync(draft, { force: true })
+  const interrupted = (signal: NodeJS.Signals): void => {
+    discard()
+    process.kill(process.pid, signal)
+  }
+  for (const signal of SIGNALS) process.once(signal, interrupted)
+  let fd: number | undefined
+  try {
+    fd = fs.openSync(draft, 'wx+', existing && PRIVATE)
+    await writeToDescriptor(output, fd)
+    if (!existing) fs.renameSync(draft, path)
+    else if (isFolderClosed || !replace(path, existing, draft, fd)) overwrite(path, fd)
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).path === draft) Object.assign(error as object, { path })
+    throw error
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, interrupted)
+    if (fd !== undefined) {
+      fs.closeSync(fd)
+      discard()
+    }
+  }
+}
+
+/** Renames the draft, unless the file would lose its other names or its owner by that, or is a mount point. */
+function replace(path: string, { nlink, uid, gid, mode }: Stats, draft: string, fd: number): boolean {
+  if (nlink > 1) return false
+  return succeeds(() => {
+    fs.fchownSync(fd, uid, gid)
+    fs.fchmodSync(fd, mode)
+    fs.renameSync(draft, path)
+  })
+}
+
+/** Copies the draft into the file itself. It never yields, so a signal waits until the file is whole. */
+function overwrite(path: string, draft: number): void {
+  const file = fs.openSync(path, fs.constants.O_WRONLY)
+  try {
+    const [oldSize, newSize] = [fs.fstatSync(file).size, fs.fstatSync(draft).size]
+    // The part that needs new room goes first, so that a full disk shows before an old byte has changed.
+    try {
+      copyRange(draft, file, oldSize, newSize)
+    } catch (error) {
+      fs.ftruncateSync(file, oldSize)
+      throw error
+    }
+    copyRange(draft, file, 0, Math.min(oldSize, newSize))
+    fs.ftruncateSync(file, newSize)
+  } finally {
+    fs.closeSync(file)
+  }
+}
+
+function copyRange(from: number, to: number, start: number, end: number): void {
+  const block = Buffer.allocUnsafe(COPY_BYTES)
+  for (let at = start; at < end; ) {
+    const length = fs.readSync(from, block, 0, Math.min(block.length, end - at), at)
+    if (length === 0) throw new Error('The draft of the output was cut short by another program')
+    at += fs.writeSync(to, block, 0, length, at)
+  }
+}
+
+function succeeds(attempt: () => void): boolean {
+  try {
+    attempt()
+    return true
+  } catch {
+    return false
+  }
+}
