@@ -23,14 +23,8 @@ export const get: Command = {
   },
 }
 
-async function* firstValue(call: Call, options: ReadOptions): AsyncGenerator<Chunk> {
-  const {
-    args: [key, path],
-    flags,
-    input,
-    screen,
-  } = call
-  for await (const { chunks, headers } of readBodies(input, path, flags)) {
+async function* firstValue({ args, flags, input, screen }: Call, options: ReadOptions): AsyncGenerator<Chunk> {
+  for await (const { chunks, headers } of readBodies(input, args[1], flags)) {
     for await (const { stream } of fields(chunks, { ...options, headers, stream: true })) {
       const value = stream as AsyncIterable<Uint8Array>
       const bytes = flags.base64 ? decodeBase64(value) : value
@@ -38,25 +32,23 @@ async function* firstValue(call: Call, options: ReadOptions): AsyncGenerator<Chu
       return
     }
   }
-  throw missing(key)
+  throw missing(args[0])
 }
 
 /** As records, since bare bytes would not show where a value with a line end in it stops. */
-async function emitFirstOfEachLine(call: Call, options: ReadOptions, emit: Emit): Promise<void> {
-  const {
-    args: [key, path],
-    flags,
-    input,
-    screen,
-  } = call
+async function emitFirstOfEachLine(
+  { args, flags, input, screen }: Call,
+  options: ReadOptions,
+  emit: Emit,
+): Promise<void> {
   let lastFound: number | undefined
-  for await (const { chunks, line } of readBodies(input, path, flags)) {
-    for await (const { value } of fields(chunks, options)) {
+  for await (const { chunks, line } of readBodies(input, args[1], flags)) {
+    for await (const { key, value } of fields(chunks, options)) {
       if (line !== lastFound) await emit(screen.record(key, value, line))
       lastFound = line
     }
   }
-  if (lastFound === undefined) throw missing(key)
+  if (lastFound === undefined) throw missing(args[0])
 }
 
 function missing(key: string): Error {

@@ -20,10 +20,7 @@ const AFTER_LAST_LINE = `(?<=[\\r\\n]${DIGIT}{1,${WIDEST}}={0,2}${LINE_END})`
 /** A line end that does not merely wrap base64. */
 const NEW_LINE = new RegExp(`[\\r\\n](?!${AFTER_FULL_LINE}${NEXT_LINE}|${AFTER_LAST_LINE}\\n?&)`, 'g')
 /** The same where base64 is known to come, and may have any width. */
-const NEW_LINE_IN_BASE64 = new RegExp(
-  `[\\r\\n](?!\\n?(?:${DIGIT}{${WIDEST}}|${DIGIT}{0,${WIDEST}}={0,2}(?:[&\\r\\n]|$)))`,
-  'g',
-)
+const NEW_LINE_IN_BASE64 = new RegExp(`[\\r\\n](?!${DIGIT}*={0,2}(?:[&\\r\\n]|$)|${DIGIT}{${WIDEST}})`, 'g')
 
 /** A body without the blanks at its end. If a second line follows, it fails just where the first one ends. */
 export async function* oneLine(chunks: Chunks, expectsBase64: boolean): AsyncGenerator<Buffer> {
