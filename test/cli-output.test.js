@@ -131,12 +131,13 @@ describe('a destination', () => {
     expect([text('deep/made'), fs.readlinkSync(at('second'))]).toEqual(['new', 'short/../made'])
   })
 
-  test('is refused if it is read-only, a folder or a loop of links', async () => {
+  test('is refused if it is read-only, a folder, a closed descriptor or a loop of links', async () => {
     fs.chmodSync(at('out'), 0o444)
     fs.symlinkSync('loop', at('loop'))
     await expect(write(at('out'), 'new')).rejects.toThrow('read-only')
     await expect(write(folder, 'new')).rejects.toThrow('is a directory')
     await expect(write(at('missing/'), 'new')).rejects.toThrow('is a directory')
+    await expect(write('/dev/fd/999', 'new')).rejects.toThrow('/dev/fd/999: is not open')
     await expect(write(at('loop'), 'new')).rejects.toThrow('ELOOP')
     expect([text('out'), names()]).toEqual(['older', ['loop', 'out']])
   })

@@ -32,6 +32,7 @@ export function findDestination(path: string | undefined, stdio: Stdio): Destina
 
   const target = followLinks(path)
   const descriptor = OWN_DESCRIPTOR.exec(target)?.[1]
+  if (descriptor !== undefined && !existing) throw new Error(`${path}: is not open`)
   const standard = [stdio.stdout, stdio.stderr].find((stream) => existing && writesTo(stream, existing))
   // Opened again by its name, a file would lose its position, and a socket would refuse.
   if (descriptor !== undefined && (existing?.isFile() || (existing?.isSocket() && !standard))) {
