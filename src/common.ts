@@ -3,7 +3,8 @@
 export { FormError, type FormErrorCode } from './core/errors.js'
 export type { KeySelector, Limits, TextOptions, TokenizerOptions } from './core/options.js'
 export type { NestedObject, NestedValue } from './nest/branch.js'
-export { type NestOptions, nest } from './nest/nest.js'
+export { nest } from './nest/nest.js'
+export type { DialectOptions, NestOptions } from './nest/options.js'
 export { splitKey } from './nest/split-key.js'
 export {
   type DecodeOptions,

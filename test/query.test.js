@@ -115,7 +115,7 @@ describe('QueryMap', () => {
       if (value === '2') map.set('a', 'x')
       if (key === 'b') map.delete('c')
     }
-    expect(seen).toEqual(['1', '2', '4', '6'])
+    expect(seen).toEqual(['1', '2', '3', '4', '6'])
     for (const key of map.keys()) map.delete(key)
     expect(map.size).toBe(0)
   })

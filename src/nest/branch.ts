@@ -1,6 +1,6 @@
 // The containers that bracket keys describe, while it is still open whether each is an array or an object.
 
-export type Twig = string | Branch
+export type Twig<Leaf = string> = Leaf | Branch<Leaf>
 
 /** What {@link nest} builds. */
 export type NestedValue = string | NestedValue[] | NestedObject
@@ -27,7 +27,7 @@ export function toSlot(segment: string): Slot {
 const HIGHEST_ARRAY_INDEX = 2 ** 32 - 2
 
 /** Children under indices and names. */
-export class Branch {
+export class Branch<Leaf = string> {
   /** One more than the highest index. */
   length = 0
   /** Whether it must be an object even if it has only indices. */
@@ -35,12 +35,12 @@ export class Branch {
   #indices = 0
   #hasBranches = false
   /** An only child waits here, so that a chain of them is cheap to build and to refuse. */
-  #only: Twig | undefined
+  #only: Twig<Leaf> | undefined
   #onlySlot: Slot | undefined
   /** The children, while their indices are 0, 1, 2 and so on. */
-  #items: Twig[] | undefined
+  #items: Twig<Leaf>[] | undefined
   /** The children, once they are anything else. This becomes the finished object. */
-  #members: Record<string, Twig> | undefined
+  #members: Record<string, Twig<Leaf>> | undefined
   #sparse = false
   readonly #createObject: () => object
 
@@ -53,15 +53,15 @@ export class Branch {
     return this.#indices
   }
 
-  get(slot: Slot): Twig | undefined {
+  get(slot: Slot): Twig<Leaf> | undefined {
     if (this.#only !== undefined) return slot === this.#onlySlot ? this.#only : undefined
     if (this.#members === undefined) return typeof slot === 'number' ? this.#items?.[slot] : undefined
-    const child: unknown = this.#members[slot]
-    // An ordinary object inherits members, none of which is a string or a branch.
-    return typeof child === 'string' || child instanceof Branch ? child : undefined
+    const child = this.#members[slot]
+    // An ordinary object inherits members, such as `constructor`.
+    return child === undefined || Object.hasOwn(this.#members, slot) ? child : undefined
   }
 
-  set(slot: Slot, child: Twig): void {
+  set(slot: Slot, child: Twig<Leaf>): void {
     if (typeof child !== 'string') this.#hasBranches = true
     if (typeof slot === 'string') this.keyed = true
     else {
@@ -77,26 +77,68 @@ export class Branch {
     }
   }
 
-  push(child: Twig): void {
+  push(child: Twig<Leaf>): void {
     this.set(this.length, child)
   }
 
+  /** Pushes each child. It may keep the array. */
+  pushAll(children: Twig<Leaf>[]): void {
+    if (this.keyed || this.length > 0) for (const child of children) this.push(child)
+    else {
+      this.#items = children
+      this.#indices = this.length = children.length
+      this.#hasBranches = true
+    }
+  }
+
+  /** The whole tree as an object. */
+  finish(isArray: (branch: Branch<Leaf>) => boolean): NestedObject {
+    this.keyed = true
+    return this.toValue(isArray) as NestedObject
+  }
+
   /** Turns the whole tree into arrays and objects, without recursion, since depth may be unlimited. */
-  finish(isArray: (branch: Branch) => boolean): NestedObject {
-    this.#storeOnly()
-    const root = this.#toMembers()
-    const unfinished: Record<string, unknown>[] = this.#hasBranches ? [root] : []
-    for (let container = unfinished.pop(); container; container = unfinished.pop()) {
-      for (const slot of Array.isArray(container) ? container.keys() : Object.keys(container)) {
-        const child = container[slot]
-        if (!(child instanceof Branch)) continue
-        child.#storeOnly()
-        const value = !child.keyed && isArray(child) ? child.#toItems() : child.#toMembers()
-        container[slot] = value
-        if (child.#hasBranches) unfinished.push(value as Record<string, unknown>)
+  toValue(isArray: (branch: Branch<Leaf>) => boolean): object {
+    const unfinished: Record<Slot, unknown>[] = []
+    const root = this.#open(isArray, unfinished)
+    for (let parent = unfinished.pop(); parent; parent = unfinished.pop()) {
+      const names = Array.isArray(parent) ? undefined : Object.keys(parent)
+      const count = (names ?? parent).length as number
+      for (let at = 0; at < count; at++) {
+        const slot = names ? names[at] : at
+        const child = parent[slot]
+        if (child instanceof Branch) parent[slot] = child.#open(isArray, unfinished)
       }
     }
-    return root as NestedObject
+    return root
+  }
+
+  /** The children by their slots, in the branch's own object. */
+  toMembers(): Record<string, Twig<Leaf>> {
+    this.#storeOnly()
+    return this.#ownMembers()
+  }
+
+  /** The children of a branch that has only indices, in their order. The array may be the branch's own. */
+  toItems(): Twig<Leaf>[] {
+    if (this.#only !== undefined) return [this.#only]
+    const members = this.#members
+    return members === undefined ? (this.#items ?? []) : this.usedIndices().map((index) => members[index])
+  }
+
+  /** The indices of a branch that has nothing else, in rising order. */
+  usedIndices(): number[] {
+    if (this.#only !== undefined) return [this.#onlySlot as number]
+    // Indices too large for an array, such as timestamps, come in the order they were added.
+    return Object.keys(this.#members ?? this.toItems())
+      .map(Number)
+      .sort((a, b) => a - b)
+  }
+
+  #open(isArray: (branch: Branch<Leaf>) => boolean, unfinished: object[]): object {
+    const value = !this.keyed && isArray(this) ? this.toItems() : this.toMembers()
+    if (this.#hasBranches) unfinished.push(value)
+    return value
   }
 
   #storeOnly(): void {
@@ -104,38 +146,29 @@ export class Branch {
     this.#only = undefined
   }
 
-  #store(slot: Slot, child: Twig): void {
+  #store(slot: Slot, child: Twig<Leaf>): void {
     if (this.#members === undefined && typeof slot === 'number' && slot <= (this.#items?.length ?? 0)) {
       // An empty array would grow to seventeen slots for its first item.
       if (this.#items) this.#items[slot] = child
       else this.#items = [child]
       return
     }
-    const members = this.#toMembers()
+    const members = this.#ownMembers()
     if (typeof slot === 'number' && !this.#sparse) {
       // V8 gives an object with the key 1000 a thousand slots, unless it has once had a huge index.
-      members[HIGHEST_ARRAY_INDEX] = ''
+      members[HIGHEST_ARRAY_INDEX] = child
       delete members[HIGHEST_ARRAY_INDEX]
       this.#sparse = true
     }
     members[slot] = child
   }
 
-  #toMembers(): Record<string, Twig> {
+  #ownMembers(): Record<string, Twig<Leaf>> {
     if (this.#members === undefined) {
-      this.#members = this.#createObject() as Record<string, Twig>
+      this.#members = this.#createObject() as Record<string, Twig<Leaf>>
       if (this.#items) Object.assign(this.#members, this.#items)
       this.#items = undefined
     }
     return this.#members
-  }
-
-  #toItems(): Twig[] {
-    const members = this.#members
-    if (members === undefined) return this.#items ?? []
-    // Indices too large for an array, such as timestamps, come in the order they were added.
-    return Object.keys(members)
-      .sort((a, b) => Number(a) - Number(b))
-      .map((index) => members[index])
   }
 }

@@ -1,35 +1,67 @@
+import { checkOptions } from '../core/check-options.js'
+import { DIALECT_RULES, type DialectOptions } from './options.js'
+
+const DOT = 0x2e
 const OPEN = 0x5b
 const CLOSE = 0x5d
 
 /**
  * Splits a bracket key: `'rows[41][sku]'` gives `['rows', '41', 'sku']`, and `'tags[]'` gives `['tags', '']`.
  * A key whose brackets are unbalanced, nested or followed by other text is one segment, so nothing is lost.
+ * So is one with a dot that lacks a name on either side, where `dots` is on.
  */
-export function splitKey(key: string): string[] {
-  let open = key.indexOf('[')
-  if (open === -1) return [key]
-  const path = [key.slice(0, open)]
-  do {
-    const close = segmentEnd(key, open + 1)
-    if (close === -1) break
-    path.push(key.slice(open + 1, close))
-    open = close + 1
-    if (open === key.length) return path
-  } while (key.charCodeAt(open) === OPEN)
-  return [key]
+export function splitKey(key: string, options?: DialectOptions): string[] {
+  if (options !== undefined) checkOptions(options, DIALECT_RULES)
+  return toPath(key, options?.dots === true)
 }
 
-/** Whether all that the key has from `start` on is one segment and its `]`. */
-export function isLastSegment(key: string, start: number): boolean {
-  return start < key.length && segmentEnd(key, start) === key.length - 1
+/** `splitKey`, for callers whose options are checked already. */
+export function toPath(key: string, dots: boolean): string[] {
+  let at = dots ? nameEnd(key, 0) : key.indexOf('[')
+  if (at === -1 || (at === 0 && key.charCodeAt(0) === DOT)) return [key]
+  const path = [key.slice(0, at)]
+  while (at < key.length) {
+    const end = segmentEnd(key, at, dots)
+    if (end === -1) return [key]
+    path.push(segmentOf(key, at, end))
+    at = end
+  }
+  return path
 }
 
-/** Where the `]` is that ends a segment, or -1 if a `[` or the end comes first. */
-function segmentEnd(key: string, start: number): number {
+/** Where the `[name]` or `.name` that begins at `start` ends, or -1 if there is none. */
+export function segmentEnd(key: string, start: number, dots: boolean): number {
+  const opener = key.charCodeAt(start)
+  if (opener === OPEN) return bracketsEnd(key, start + 1)
+  const end = dots && opener === DOT ? nameEnd(key, start + 1) : -1
+  return end > start + 1 ? end : -1
+}
+
+/** The name in the `[name]` or `.name` between two places. */
+export function segmentOf(key: string, start: number, end: number): string {
+  return key.slice(start + 1, key.charCodeAt(start) === OPEN ? end - 1 : end)
+}
+
+/** The start of a key that spells so many of its segments, at least one. */
+export function keyPrefix(key: string, segments: number, dots: boolean): string {
+  let end = dots ? nameEnd(key, 0) : key.indexOf('[')
+  for (let count = 1; count < segments; count++) end = segmentEnd(key, end, dots)
+  return key.slice(0, end)
+}
+
+function bracketsEnd(key: string, start: number): number {
   for (let at = start; at < key.length; at++) {
     const code = key.charCodeAt(at)
-    if (code === CLOSE) return at
+    if (code === CLOSE) return at + 1
     if (code === OPEN) break
   }
   return -1
+}
+
+function nameEnd(key: string, start: number): number {
+  for (let at = start; at < key.length; at++) {
+    const code = key.charCodeAt(at)
+    if (code === DOT || code === OPEN) return at
+  }
+  return key.length
 }

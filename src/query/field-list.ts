@@ -95,6 +95,13 @@ export class FieldList implements Handlers {
     return list
   }
 
+  /** Where a place between fields is in the compacted copy. */
+  placeWhenCompacted(place: number): number {
+    let kept = 0
+    for (let field = 0; field < place; field++) if (!this.isRemoved(field)) kept++
+    return kept
+  }
+
   #place(field: number, textNumber: number, span: number): void {
     this.#places[2 * field] = textNumber
     this.#places[2 * field + 1] = span

@@ -26,7 +26,9 @@ export class KeyIndex {
   size = 0
   /** How many of the list's fields have been removed. */
   removed = 0
-  readonly #list: FieldList
+  readonly list: FieldList
+  /** What took this index's place when its list was compacted. Loops under way follow it. */
+  successor: KeyIndex | undefined
   readonly #seed: number
   /** Open addressing. A slot holds one more than the first field of a key, or is `EMPTY` or `VACATED`. */
   #table: Int32Array
@@ -38,15 +40,16 @@ export class KeyIndex {
   constructor(list: FieldList) {
     secret ??= crypto.getRandomValues(new Int32Array(1))[0]
     this.#seed = secret
-    this.#list = list
+    this.list = list
     this.#table = allocateTable(list.length)
     this.#links = allocateIntegers(list.length * ROW)
   }
 
   /** Takes in the fields that were added to the list since the last call. */
   update(): void {
-    const list = this.#list
+    const list = this.list
     const length = list.length
+    if (length === this.#indexed) return
     if (length * ROW > this.#links.length) this.#grow(length)
     const links = this.#links
     // Hashing first leaves a loop so short that the processor overlaps its cache misses.
@@ -78,6 +81,13 @@ export class KeyIndex {
     return this.#links[field * ROW + NEXT]
   }
 
+  /** The values of a field and of the later ones with its key. */
+  valuesFrom(first: number): string[] {
+    const values: string[] = []
+    for (let field = first; field !== Found.None; field = this.next(field)) values.push(this.list.value(field))
+    return values
+  }
+
   /** The first field, from `field` on, that is the first of its key, or `Found.None`. */
   firstFrom(field: number): number {
     for (let at = Math.max(field, this.#lowest); at < this.#indexed; at++) {
@@ -88,22 +98,54 @@ export class KeyIndex {
 
   /** Removes the fields of a key but its `first`. */
   removeRepeats(first: number): void {
-    for (let field = this.next(first); field !== Found.None; field = this.next(field)) {
-      this.#list.remove(field)
-      this.removed++
-    }
-    this.#links[first * ROW + NEXT] = Found.None
+    while (this.next(first) !== Found.None) this.#removeNext(first)
     this.#links[first * ROW + LAST] = first
   }
 
   removeKey(first: number): void {
     this.#table[this.#slot(this.#links[first * ROW + HASH], first)] = VACATED
     this.removeRepeats(first)
-    this.#list.remove(first)
+    this.list.remove(first)
     this.#links[first * ROW + LAST] = Found.None
     this.removed++
     this.size--
     while (this.#lowest < this.#indexed && this.#links[this.#lowest * ROW + LAST] === Found.None) this.#lowest++
+  }
+
+  /** Removes a value wherever a key has it, and says whether it did. A key with other values keeps its place. */
+  removeValue(first: number, value: string): boolean {
+    const { list, removed } = this
+    const links = this.#links
+    let last = first
+    for (let field = this.next(first); field !== Found.None; field = this.next(field)) {
+      if (list.value(field) === value) this.#removeNext(last)
+      else last = field
+    }
+    if (list.value(first) === value) {
+      const second = this.next(first)
+      if (second === Found.None) {
+        this.removeKey(first)
+        return true
+      }
+      list.replace(first, list.key(first), list.value(second))
+      this.#removeNext(first)
+      if (last === second) last = first
+    }
+    links[first * ROW + LAST] = last
+    return this.removed > removed
+  }
+
+  /** An index over a copy of the list that lacks the removed fields. */
+  compacted(): KeyIndex {
+    this.successor = new KeyIndex(this.list.compacted())
+    return this.successor
+  }
+
+  #removeNext(previous: number): void {
+    const field = this.next(previous)
+    this.#links[previous * ROW + NEXT] = this.next(field)
+    this.list.remove(field)
+    this.removed++
   }
 
   /** The slot that holds a key, or the empty one where it belongs. A field stands for its own key. */
@@ -117,7 +159,7 @@ export class KeyIndex {
       const first = table[slot] - 1
       if (table[slot] === VACATED) vacated = slot
       else if (links[first * ROW + HASH] === keyHash) {
-        if (this.#list.hasKey(first, typeof key === 'string' ? key : this.#list.key(key))) return slot
+        if (this.list.hasKey(first, typeof key === 'string' ? key : this.list.key(key))) return slot
       }
     }
   }

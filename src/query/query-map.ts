@@ -1,8 +1,10 @@
 import { eachField } from '../core/each-field.js'
 import { encode } from '../urlencoded/encode.js'
+import { comparable } from './comparable.js'
 import { FieldList } from './field-list.js'
 import { Found, KeyIndex } from './key-index.js'
 import { LongKeys } from './long-keys.js'
+import { KeyCursor, Pairs } from './pairs.js'
 import { type FormRecord, RecordBuilder } from './record.js'
 
 type Text = string | number | bigint | boolean
@@ -12,8 +14,13 @@ type QueryMapInit =
   | Iterable<readonly [string, Text] | readonly string[] | { key: string; value: Text }>
   | Readonly<Record<string, Text | readonly Text[] | undefined>>
 
-/** Maps each key to its list of values, and remembers the order in which keys first came. */
+/**
+ * Maps each key to its list of values, and remembers the order in which keys first came. A loop visits each key
+ * that was there when it began and has not been removed since, with the values that the key has at its turn.
+ */
 export class QueryMap implements Iterable<[string, string]> {
+  /** @internal What deep comparisons see, since they cannot see private fields. */
+  readonly contents: object = comparable(this)
   #list: FieldList
   #lazyIndex: KeyIndex | undefined
   /** How many fields lookups have looked at without the index. */
@@ -26,7 +33,7 @@ export class QueryMap implements Iterable<[string, string]> {
     if (init instanceof FieldList) this.#list = init
     else {
       this.#list = new FieldList()
-      eachField(init, false, (key, value) => this.append(key, value as Text))
+      eachField(init, {}, (key, value) => this.append(key, value as Text))
     }
   }
 
@@ -44,12 +51,12 @@ export class QueryMap implements Iterable<[string, string]> {
   /** All the key's values, in a new array. */
   getAll(key: string): string[] {
     const index = this.#index()
-    return this.#valuesFrom(index, index.find(String(key)))
+    return index.valuesFrom(index.find(String(key)))
   }
 
-  /** Whether the key is there, even with an empty value. */
-  has(key: string): boolean {
-    return this.#find(String(key)) !== Found.None
+  /** Whether the key is there, even with an empty value; or, given a value, whether the key has that one. */
+  has(key: string, value?: Text): boolean {
+    return value === undefined ? this.#find(String(key)) !== Found.None : this.getAll(key).includes(String(value))
   }
 
   /** Adds a value after the key's others. */
@@ -69,12 +76,14 @@ export class QueryMap implements Iterable<[string, string]> {
     }
   }
 
-  /** Removes the key, and says whether it was there. */
-  delete(key: string): boolean {
+  /** Removes the key, or only those of its values that equal `value`. Says whether anything was removed. */
+  delete(key: string, value?: Text): boolean {
     const index = this.#index()
     const first = index.find(String(key))
-    if (first !== Found.None) index.removeKey(first)
-    return first !== Found.None
+    if (first === Found.None) return false
+    if (value !== undefined) return index.removeValue(first, String(value))
+    index.removeKey(first)
+    return true
   }
 
   /** Keeps only these keys, in the map's own order. */
@@ -89,15 +98,28 @@ export class QueryMap implements Iterable<[string, string]> {
   }
 
   /** The distinct keys, in order. */
-  *keys(): IterableIterator<string> {
-    const list = this.#list
-    const index = this.#index()
-    for (let first = index.firstFrom(0); first !== Found.None; first = index.firstFrom(first + 1)) yield list.key(first)
+  keys(): IterableIterator<string> {
+    return new KeyCursor(this.#index()).keys()
+  }
+
+  /** Every value, grouped by key. */
+  values(): IterableIterator<string> {
+    return valuesOf(this.entries())
   }
 
   /** `[key, value]` pairs, grouped by key: `a=1&b=2&a=3` gives a, a, b. */
+  entries(): IterableIterator<[string, string]> {
+    return new Pairs(this.#index())
+  }
+
+  /** The same as `entries`. */
   [Symbol.iterator](): IterableIterator<[string, string]> {
-    return new Pairs(this.#list, this.#index())
+    return this.entries()
+  }
+
+  /** Calls a function with each value, its key and the map. */
+  forEach(visit: (value: string, key: string, map: this) => void, thisArg?: unknown): void {
+    for (const [key, value] of this) visit.call(thisArg, value, key, this)
   }
 
   /** The encoded text, as `encode` writes it. */
@@ -126,7 +148,7 @@ export class QueryMap implements Iterable<[string, string]> {
     const index = this.#index()
     const longKeys = new LongKeys()
     for (let first = index.firstFrom(0); first !== Found.None; first = index.firstFrom(first + 1)) {
-      const value = index.next(first) === Found.None ? list.value(first) : this.#valuesFrom(index, first)
+      const value = index.next(first) === Found.None ? list.value(first) : index.valuesFrom(first)
       visit(longKeys.admit(list.key(first)), value)
     }
   }
@@ -161,16 +183,9 @@ export class QueryMap implements Iterable<[string, string]> {
     return field < list.length ? field : Found.None
   }
 
-  #valuesFrom(index: KeyIndex, first: number): string[] {
-    const values: string[] = []
-    for (let field = first; field !== Found.None; field = index.next(field)) values.push(this.#list.value(field))
-    return values
-  }
-
-  /** Makes a new list, so that an iterator under way keeps its place in the old one. */
   #compact(): void {
-    this.#list = this.#list.compacted()
-    this.#lazyIndex = undefined
+    this.#lazyIndex = this.#index().compacted()
+    this.#list = this.#lazyIndex.list
   }
 }
 
@@ -179,34 +194,6 @@ function toText(value: Text): string {
   return String(value)
 }
 
-/** Written out, because V8 can inline this into a loop, and a generator it cannot. */
-class Pairs implements IterableIterator<[string, string]> {
-  readonly #list: FieldList
-  readonly #index: KeyIndex
-  #first = Found.None
-  #field = Found.None
-  #key = ''
-
-  constructor(list: FieldList, index: KeyIndex) {
-    this.#list = list
-    this.#index = index
-  }
-
-  next(): IteratorResult<[string, string]> {
-    let field = this.#field === Found.None ? Found.None : this.#index.next(this.#field)
-    if (field === Found.None || this.#list.isRemoved(field)) {
-      field = this.#index.firstFrom(this.#first + 1)
-      if (field !== Found.None) {
-        this.#first = field
-        this.#key = this.#list.key(field)
-      }
-    }
-    this.#field = field
-    const done = field === Found.None
-    return { value: done ? undefined : [this.#key, this.#list.value(field)], done } as IteratorResult<[string, string]>
-  }
-
-  [Symbol.iterator](): this {
-    return this
-  }
+function* valuesOf(pairs: Iterable<[string, string]>): IterableIterator<string> {
+  for (const [, value] of pairs) yield value
 }

@@ -1,4 +1,5 @@
 import { BOOLEAN, checkOptions, oneOf, type Rules } from '../core/check-options.js'
+import { SHAPE_RULES, type ShapeOptions } from '../core/each-field.js'
 import { Style } from './writer.js'
 
 /** How keys and values are escaped. */
@@ -7,22 +8,21 @@ export interface EscapeOptions {
   spaceAsPlus?: boolean | undefined
   /**
    * `'rfc3986'` keeps `A-Z a-z 0-9 - _ . ~`. `'whatwg'` keeps `*` in place of `~`, as `URLSearchParams` does.
-   * Default: `'rfc3986'`.
+   * `'php'` keeps neither, as `urlencode` and `http_build_query` do. Default: `'rfc3986'`.
    */
-  escape?: 'rfc3986' | 'whatwg' | undefined
+  escape?: 'rfc3986' | 'whatwg' | 'php' | undefined
 }
 
 /** Options of `encode` and `encodeStream`. */
-export interface EncodeOptions extends EscapeOptions {
-  /** Writes objects and arrays as bracket keys. Default: `false`. */
-  nested?: boolean | undefined
-}
+export interface EncodeOptions extends EscapeOptions, ShapeOptions {}
 
-export const ESCAPE_RULES: Rules = { spaceAsPlus: BOOLEAN, escape: oneOf('rfc3986', 'whatwg') }
-export const ENCODE_RULES: Rules = { ...ESCAPE_RULES, nested: BOOLEAN }
+export const ESCAPE_RULES: Rules = { spaceAsPlus: BOOLEAN, escape: oneOf('rfc3986', 'whatwg', 'php') }
+export const ENCODE_RULES: Rules = { ...ESCAPE_RULES, ...SHAPE_RULES }
+
+const STYLES = { rfc3986: Style.Default, whatwg: Style.Whatwg, php: Style.Php }
 
 export function styleOf(options: EscapeOptions | undefined, rules: Rules): Style {
   if (options === undefined) return Style.Default
   checkOptions(options, rules)
-  return (options.escape === 'whatwg' ? Style.Whatwg : 0) | (options.spaceAsPlus === false ? Style.EscapedSpace : 0)
+  return STYLES[options.escape ?? 'rfc3986'] | (options.spaceAsPlus === false ? Style.EscapedSpace : 0)
 }

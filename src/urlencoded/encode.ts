@@ -4,7 +4,13 @@ import { ENCODE_RULES, type EncodeOptions, ESCAPE_RULES, type EscapeOptions, sty
 import { type Style, Writer } from './writer.js'
 
 /** A value that can be written. Strings are written as UTF-8, and bytes as they are. */
-export type Scalar = string | Uint8Array | ArrayBuffer | number | bigint | boolean
+export type Scalar = string | Uint8Array | ArrayBuffer | number | bigint | boolean | Serializable
+
+/** An object that is written as what its `toJSON` gives. A `Date` is not one. */
+interface Serializable {
+  toJSON(): string | number | boolean
+  getTime?: never
+}
 
 /** A value, or a list of them, which repeats its key. `undefined` is left out. */
 export type Values<Value> = Value | undefined | readonly (Value | undefined)[]
@@ -26,9 +32,11 @@ export function encode<Form extends object & Partial<Record<keyof Form, Values<S
 ): string
 /** Writes a form as a string, with objects and arrays as bracket keys. */
 export function encode(fields: object, options: EncodeOptions & { nested: true }): string
+/** Writes a form as a string, with values that a replacer converts. */
+export function encode(fields: object, options: EncodeOptions & Required<Pick<EncodeOptions, 'replacer'>>): string
 export function encode(fields: object, options?: EncodeOptions): string {
   return written(styleOf(options, ENCODE_RULES), (writer) => {
-    eachField(fields, options?.nested === true, (key, value) => {
+    eachField(fields, options ?? {}, (key, value) => {
       writer.startField(key)
       writer.write(toWritable(key, value))
     })

@@ -1,17 +1,21 @@
 import { Byte, type Chunk, utf8Encoder } from '../core/bytes.js'
 
-/** Where a table of escapes starts. The two flags combine. */
+/** Where a table of escapes starts. `EscapedSpace` combines with each of the others. */
 export const enum Style {
   Default = 0,
-  Whatwg = 256,
-  EscapedSpace = 512,
+  EscapedSpace = 256,
+  Whatwg = 512,
+  Php = 1024,
 }
 
+/** The characters that each style leaves as they are. */
+const KEPT = [/[\w~.-]/, /[\w*.-]/, /[\w.-]/]
+
 /** For each style and byte, what stands for it: up to three characters, and their number in the top byte. */
-const ESCAPES = Int32Array.from({ length: 1024 }, (_, entry) => {
+const ESCAPES = Int32Array.from({ length: KEPT.length * Style.Whatwg }, (_, entry) => {
   const character = String.fromCharCode(entry & 0xff)
   let text = `%${(entry & 0xff).toString(16).toUpperCase().padStart(2, '0')}`
-  if ((entry & Style.Whatwg ? /[\w*.-]/ : /[\w~.-]/).test(character)) text = character
+  if (KEPT[Math.floor(entry / Style.Whatwg)].test(character)) text = character
   if (character === ' ' && !(entry & Style.EscapedSpace)) text = '+'
   return text.charCodeAt(0) | (text.charCodeAt(1) << 8) | (text.charCodeAt(2) << 16) | (text.length << 24)
 })

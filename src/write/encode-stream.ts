@@ -1,6 +1,5 @@
 import { type Chunk, SLICE_BYTES } from '../core/bytes.js'
-import { isObject } from '../core/check-options.js'
-import { isRecord, toWritable, visitItem } from '../core/each-field.js'
+import { eachField, isStream, type ShapeOptions, toItems, toWritable, visitItem } from '../core/each-field.js'
 import type { FieldInit, FieldsInit, Scalar, Values } from '../urlencoded/encode.js'
 import { ENCODE_RULES, type EncodeOptions, styleOf } from '../urlencoded/encode-options.js'
 import { type Style, Writer } from '../urlencoded/writer.js'
@@ -24,31 +23,36 @@ export function encodeStream<Form extends object & Partial<Record<keyof Form, Va
 ): ReadableStream<Uint8Array>
 /** Writes a form as a stream of bytes, with objects and arrays as bracket keys. */
 export function encodeStream(fields: object, options: EncodeOptions & { nested: true }): ReadableStream<Uint8Array>
+/** Writes a form as a stream of bytes, with values that a replacer converts. */
+export function encodeStream(
+  fields: object,
+  options: EncodeOptions & Required<Pick<EncodeOptions, 'replacer'>>,
+): ReadableStream<Uint8Array>
 export function encodeStream(fields: object, options?: EncodeOptions): ReadableStream<Uint8Array> {
   const style = styleOf(options, ENCODE_RULES)
-  const items = isRecord(fields) ? Object.entries(fields) : fields
-  if (!isObject(items)) throw new TypeError('Expected fields, as a record or as an iterable, which may be async')
-  return new StreamEncoder(style, options?.nested === true).start(items)
-}
-
-function isStream(value: unknown): boolean {
-  return isObject(value) && (Symbol.asyncIterator in value || 'getReader' in value)
+  return new StreamEncoder(style, options ?? {}).start(toItems(fields))
 }
 
 class StreamEncoder {
   readonly #producer = new Producer(() => this.#writer.flush())
   readonly #writer: Writer
-  readonly #nested: boolean
+  #shape: ShapeOptions
 
-  constructor(style: Style, nested: boolean) {
+  constructor(style: Style, shape: ShapeOptions) {
     this.#writer = new Writer(style, (bytes) => this.#producer.push(bytes))
-    this.#nested = nested
+    this.#shape = shape
   }
 
   start(items: object): ReadableStream<Uint8Array> {
     const producer = this.#producer
     if (Array.isArray(items) || items instanceof Map || items instanceof Set) {
-      for (const item of items) visitItem(item, this.#nested, (_key, value) => this.#claim(value))
+      // A replacer must see each value once, so what it gives is kept.
+      const replaced: [string, unknown][] | undefined = this.#shape.replacer && []
+      eachField(items, this.#shape, (key, value) => {
+        this.#claim(value)
+        replaced?.push([key, value])
+      })
+      if (replaced) [items, this.#shape] = [replaced, {}]
     }
     producer.open(items)
     producer.run(() => producer.each(items, (item) => this.#writeItem(item)))
@@ -62,7 +66,7 @@ class StreamEncoder {
 
   #writeItem(item: unknown): Promise<void> | undefined {
     const fields: [string, unknown][] = []
-    visitItem(item, this.#nested, (key, value) => fields.push([key, value]))
+    visitItem(item, this.#shape, (key, value) => fields.push([key, value]))
     // One field, as most items are, needs no promise.
     return fields.length === 1 ? this.#writeField(fields[0][0], fields[0][1]) : this.#writeFields(fields)
   }

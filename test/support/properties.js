@@ -99,7 +99,8 @@ const anyUnits = fc.oneof(
 const anyText = anyUnits.map((text) => text.toWellFormed())
 const longText = fc.tuple(anyUnits, fc.integer({ min: 1, max: 3000 })).map(([text, times]) => text.repeat(times))
 const bracketKeys = fc.oneof(
-  pieces(['a', 'b', '[', ']', '[]', '[0]'], 5),
+  pieces(['a', 'b', '[', ']', '[]', '[0]', '.', '.a'], 5),
+  pieces(['[]', '[]', '[a]', '[b]', '.a', '.b]'], 4).map((segments) => `a${segments}`),
   fc
     .tuple(
       fc.constantFrom('a', 'b', '0', ''),
@@ -112,6 +113,9 @@ const bracketKeys = fc.oneof(
           '[0]',
           '[1]',
           '[2]',
+          '.a',
+          '.0',
+          '[a.b]',
           '[01]',
           '[1000]',
           '[4294967294]',
@@ -153,13 +157,21 @@ const mapKey = fc.oneof(
   fc.constantFrom('a', 'b', '', '__proto__', '7'),
   fc.nat(40).map((n) => `k${n}`),
 )
+const mapValue = fc.oneof(fc.constantFrom('', 'x'), fc.string())
 const MAP_MODEL = {
   append: (model, key, value) => void model.set(key, [...(model.get(key) ?? []), value]),
   set: (model, key, value) => void model.set(key, [value]),
-  delete: (model, key) => model.delete(key),
+  delete(model, key, value) {
+    if (value === undefined || !model.has(key)) return model.delete(key)
+    const values = model.get(key)
+    const kept = values.filter((other) => other !== value)
+    if (kept.length > 0) model.set(key, kept)
+    else model.delete(key)
+    return kept.length < values.length
+  },
   get: (model, key) => model.get(key)?.[0],
   getAll: (model, key) => model.get(key) ?? [],
-  has: (model, key) => model.has(key),
+  has: (model, key, value) => (model.get(key) ?? []).some((other) => value === undefined || other === value),
   retain: (model, keys) => {
     for (const key of model.keys()) if (!keys.includes(key)) model.delete(key)
   },
@@ -167,12 +179,9 @@ const MAP_MODEL = {
 const mapStep = fc.oneof(
   {
     weight: 30,
-    arbitrary: fc.tuple(
-      fc.constantFrom('append', 'set', 'delete', 'delete', 'get', 'getAll', 'has'),
-      mapKey,
-      fc.string(),
-    ),
+    arbitrary: fc.tuple(fc.constantFrom('append', 'set', 'delete', 'delete', 'get', 'getAll', 'has'), mapKey, mapValue),
   },
+  { weight: 10, arbitrary: fc.tuple(fc.constantFrom('delete', 'has'), mapKey) },
   { weight: 1, arbitrary: fc.tuple(fc.constant('retain'), fc.array(mapKey, { maxLength: 30, size: 'max' })) },
 )
 
@@ -180,6 +189,12 @@ const expressibleName = anyText.filter((name) => !/[[\]]|^\d*$/.test(name) && na
 const { data: jsonLike } = fc.letrec((tie) => ({
   data: fc.dictionary(expressibleName, tie('value'), { minKeys: 1, maxKeys: 3 }),
   value: fc.oneof({ maxDepth: 4 }, anyText, fc.array(tie('value'), { minLength: 1, maxLength: 4 }), tie('data')),
+}))
+
+const { list: tableLike } = fc.letrec((tie) => ({
+  list: fc.array(tie('value'), { minLength: 1, maxLength: 3 }),
+  row: fc.dictionary(fc.constantFrom('a', 'b'), tie('value'), { minKeys: 1, maxKeys: 2 }),
+  value: fc.oneof({ maxDepth: 3 }, fc.constantFrom('x', 'y'), tie('row'), tie('row'), tie('list')),
 }))
 
 export const PROPERTIES = {
@@ -271,7 +286,7 @@ export const PROPERTIES = {
   ),
 
   'QueryMap agrees with a Map of arrays': fc.property(
-    fc.array(fc.tuple(mapKey, fc.string()), { size: 'large' }),
+    fc.array(fc.tuple(mapKey, mapValue), { size: 'large' }),
     fc.array(mapStep, { size: 'large' }),
     fc.boolean(),
     (pairs, steps, parsed) => {
@@ -285,6 +300,33 @@ export const PROPERTIES = {
         [...map],
         [...model].flatMap(([key, values]) => values.map((value) => [key, value])),
       )
+    },
+  ),
+
+  'a loop over a QueryMap visits the keys that it began with and that are still there': fc.property(
+    fc.array(fc.tuple(mapKey, mapValue), { size: 'large' }),
+    fc.array(fc.array(mapStep), { size: 'large' }),
+    (pairs, turns) => {
+      const map = decode(encode(pairs))
+      const model = new Map()
+      for (const pair of pairs) MAP_MODEL.append(model, ...pair)
+      const waiting = new Set(model.keys())
+      const expected = []
+      let count = 0
+      for (const pair of map) {
+        if (expected.length === 0) {
+          const [key] = waiting
+          waiting.delete(key)
+          expected.push(...model.get(key).map((value) => [key, value]))
+        }
+        assert.deepEqual(pair, expected.shift())
+        for (const [method, ...args] of turns[count++] ?? []) {
+          map[method](...args)
+          MAP_MODEL[method](model, ...args)
+          for (const key of waiting) if (!model.has(key)) waiting.delete(key)
+        }
+      }
+      assert.deepEqual([...expected, ...waiting], [])
     },
   ),
 
@@ -345,14 +387,28 @@ export const PROPERTIES = {
   'bracket keys split and nest as the reference does': fc.property(
     fc.array(bracketKeys, { maxLength: 12 }),
     fc.constantFrom('auto', 'compact', 'keys'),
-    (keys, indices) => {
+    fc.record({ dots: fc.boolean(), appends: fc.constantFrom('each', 'merge') }),
+    (keys, indices, dialect) => {
       const pairs = keys.map((key, at) => [key, `v${at}`])
-      for (const key of keys) assert.deepEqual(formtap.splitKey(key), referenceSplitKey(key))
-      assert.deepEqual(plain(nest(pairs, { indices })), referenceNest(pairs, indices))
+      for (const key of keys) assert.deepEqual(formtap.splitKey(key, dialect), referenceSplitKey(key, dialect))
+      assert.deepEqual(plain(nest(pairs, { indices, ...dialect })), referenceNest(pairs, { indices, ...dialect }))
     },
   ),
 
-  'nested data survives encode, decode and nest': fc.property(jsonLike, (data) => {
-    assert.deepEqual(plain(nest(decode(encode(data, { nested: true })))), plain(data))
+  'nested data survives encode, decode and nest': fc.property(jsonLike, fc.boolean(), (value, dots) => {
+    // An outermost key is written as it is, so one with a dot would be read as a path.
+    const data = dots ? { value } : value
+    assert.deepEqual(plain(nest(decode(encode(data, { nested: true, dots })), { dots })), plain(data))
+  }),
+
+  'merged appends are read back as they were, or refused': fc.property(tableLike, fc.boolean(), (rows, dots) => {
+    const dialect = { dots, appends: 'merge' }
+    let text
+    try {
+      text = encode({ rows }, { nested: true, ...dialect })
+    } catch (error) {
+      return assert.match(error.message, /cannot be told apart/)
+    }
+    assert.deepEqual(plain(nest(decode(text), dialect)), plain({ rows }))
   }),
 }

@@ -88,16 +88,28 @@ export function referenceBase64(text) {
   return body === canonical || body === canonical.replaceAll('=', '') ? bytes.toString('hex') : 'invalid'
 }
 
-export function referenceSplitKey(key) {
-  const match = /^([^[]*)((?:\[[^[\]]*\])+)$/.exec(key)
-  return match ? [match[1], ...match[2].slice(1, -1).split('][')] : [key]
+export function referenceSplitKey(key, { dots } = {}) {
+  const grammar = dots ? /^(?!\.)([^[.]*)((?:\[[^[\]]*\]|\.[^[.]+)+)$/ : /^([^[]*)((?:\[[^[\]]*\])+)$/
+  const match = grammar.exec(key)
+  if (!match) return [key]
+  return [match[1], ...Array.from(match[2].matchAll(/\[(.*?)\]|\.([^[.]+)/gs), (found) => found[1] ?? found[2])]
 }
 
-export function referenceNest(pairs, indices) {
+const containerAmong = (held) => held?.find((child) => typeof child === 'object')
+
+/** Whether the rest of a path goes into a list's last element, when appends merge. */
+function continues(element, rest) {
+  if (typeof element !== 'object' || element.appended.length > 0 || rest[0] === '') return false
+  const parent = rest.slice(0, -1).reduce((node, segment) => containerAmong(node?.slots.get(segment)), element)
+  return rest.includes('') || !parent?.slots.has(rest.at(-1))
+}
+
+export function referenceNest(pairs, options) {
+  const { indices } = options
   const container = () => ({ slots: new Map(), appended: [] })
   const root = container()
   for (const [key, value] of pairs) {
-    const path = referenceSplitKey(key)
+    const path = referenceSplitKey(key, options)
     if (path.includes('__proto__')) return 'ERR_FORM_FORBIDDEN_KEY'
     let parent = root
     for (const [level, segment] of path.entries()) {
@@ -105,8 +117,10 @@ export function referenceNest(pairs, indices) {
       if (!appends && !parent.slots.has(segment)) parent.slots.set(segment, [])
       const held = appends ? parent.appended : parent.slots.get(segment)
       if (level === path.length - 1) held.push(value)
-      else {
-        parent = (!appends && held.find((child) => typeof child === 'object')) || container()
+      else if (appends && options.appends === 'merge' && continues(held.at(-1), path.slice(level + 1))) {
+        parent = held.at(-1)
+      } else {
+        parent = (!appends && containerAmong(held)) || container()
         if (!held.includes(parent)) held.push(parent)
       }
     }

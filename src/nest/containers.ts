@@ -1,0 +1,47 @@
+// The two kinds of branch in a Tree.
+import { Branch, type Twig, toSlot } from './branch.js'
+
+/** A file, or the record of one that was stored. */
+export interface Attachment {
+  readonly size: number
+}
+
+export type Leaf = string | Attachment
+export type Child = Twig<Leaf>
+
+/** What a key's brackets hold. */
+export class Container extends Branch<Leaf> {
+  /** The first key that led here. */
+  readonly key: string
+  /** Children of `[]`. They get their indices last, so that they never collide with written ones. */
+  appended: Child[] | undefined
+
+  constructor(createObject: () => object, key: string) {
+    super(createObject)
+    this.key = key
+  }
+
+  /** Whether there is something at the end of a path, which is followed from the segment `from` on. */
+  holds(path: readonly string[], from: number): boolean {
+    let container: Container | undefined = this
+    for (let level = from; container && level < path.length - 1; level++) {
+      container = containerIn(container.get(toSlot(path[level])))
+    }
+    return container?.get(toSlot(path[path.length - 1])) !== undefined
+  }
+}
+
+/** The values of a key that came more than once, and its container if it has one too. */
+export class Repeats extends Branch<Leaf> {
+  container: Container | undefined
+
+  override push(child: Child): void {
+    super.push(child)
+    if (child instanceof Container) this.container = child
+  }
+}
+
+export function containerIn(child: Child | undefined): Container | undefined {
+  if (child instanceof Container) return child
+  return child instanceof Repeats ? child.container : undefined
+}

@@ -1,0 +1,207 @@
+import { FormError, quote } from '../core/errors.js'
+import { LongKeys } from '../query/long-keys.js'
+import { Branch, type NestedValue, type Slot, toSlot } from './branch.js'
+import { type Child, Container, containerIn, type Leaf, Repeats } from './containers.js'
+import type { NestOptions } from './options.js'
+import { segmentEnd, segmentOf, toPath } from './split-key.js'
+
+/** How many of a row's names are remembered for the next row. */
+const MOST_COLUMNS = 64
+
+/** The last segment of a key, as it is spelled and as a slot. */
+interface Column {
+  spelling: string
+  slot: Slot
+}
+
+/** Gathers values under their paths. Taking the result empties it, so one tree can build row after row. */
+export class Tree {
+  readonly #indices: NestOptions['indices']
+  readonly #depth: number
+  readonly #mostContainers: number
+  readonly #dots: boolean
+  readonly #merges: boolean
+  readonly #createObject: () => object
+  /** Its one child is the outermost value, which in a row may be text or a list. */
+  #holder: Container
+  #appending: Container[] | undefined
+  #longKeys = new LongKeys()
+  /** The outermost does not count. */
+  #containers = -1
+  /** The last key without its last segment, and where that led. The fields of a row come together. */
+  #prefix = ''
+  #parent: Container | undefined
+  /** Rows repeat their names, and V8 finds a property far sooner by a string that it has seen before. */
+  readonly #columns: Column[] = []
+  #column = 0
+
+  /** The options must have passed `NEST_RULES`. Others among them are ignored. */
+  constructor(options: NestOptions, createObject: () => object = createBareObject) {
+    this.#indices = options.indices
+    this.#depth = options.depth ?? 32
+    this.#mostContainers = options.containers ?? 1_000_000
+    this.#dots = options.dots === true
+    this.#merges = options.appends === 'merge'
+    this.#createObject = createObject
+    this.#holder = new Container(createObject, '')
+  }
+
+  /** Adds a value under its key. */
+  field(key: string, value: Leaf): void {
+    if (!this.addSibling(key, value)) this.add(key, toPath(key, this.#dots), 0, value)
+  }
+
+  /** Adds a value, without splitting its key, if that differs from the last one only in its last segment. */
+  addSibling(key: string, value: Leaf): boolean {
+    const parent = this.#parent
+    const start = this.#prefix.length
+    if (parent === undefined || key.slice(0, start) !== this.#prefix) return false
+    const slot = this.#lastSlot(key, start)
+    if (slot !== undefined) this.#place(parent, slot, value)
+    return slot !== undefined
+  }
+
+  /** Adds a value under the segments of its key's `path` from `from` on. Depth counts the whole path. */
+  add(key: string, path: readonly string[], from: number, value: Leaf): void {
+    const last = path.length - 1
+    if (last > this.#depth) throw tooDeep(key, this.#depth)
+    const lastAppend = path.lastIndexOf('')
+    let parent = this.#holder
+    let slot: Slot = 0
+    for (let level = from; level <= last; level++) {
+      if (slot !== '' || level === 1) parent = this.#containerAt(parent, slot, key)
+      else parent = (this.#merges && openElement(parent, path, level, lastAppend)) || this.#newElement(parent, key)
+      if (level === 0) parent.keyed = true
+      slot = toSlot(allowed(path[level], key))
+    }
+    if (slot === '' && last > 0) this.#append(parent, value)
+    else this.#place(parent, slot, value)
+
+    // A `[]` leads somewhere new each time, and after an empty first segment a dot begins no other.
+    const hasSiblings = last > 0 && last >= from && lastAppend < from
+    this.#parent = hasSiblings ? parent : undefined
+    if (hasSiblings) this.#prefix = key.slice(0, lastSegmentStart(key, path[last]))
+    this.#column = 0
+  }
+
+  /** The finished value: an object, unless paths were added from a later segment than their first. */
+  take(): NestedValue {
+    return this.toValue(this.takeUnfinished()) as NestedValue
+  }
+
+  /** The outermost value while its branches can still become either arrays or objects. */
+  takeUnfinished(): Child {
+    if (this.#appending) for (const container of this.#appending) this.#numberAppended(container)
+    const outermost = this.#holder.get(0) ?? this.#emptyObject()
+    this.#holder = new Container(this.#createObject, '')
+    this.#longKeys = new LongKeys()
+    this.#appending = this.#parent = undefined
+    this.#containers = -1
+    return outermost
+  }
+
+  /** Finishes a part of what `takeUnfinished` gave, as the `indices` option says. */
+  toValue(child: Child): unknown {
+    return child instanceof Branch ? child.toValue(IS_ARRAY[this.#indices ?? 'auto']) : child
+  }
+
+  #emptyObject(): Container {
+    const container = new Container(this.#createObject, '')
+    container.keyed = true
+    return container
+  }
+
+  #numberAppended(container: Container): void {
+    if (this.#indices === 'keys' && container.length > 0) container.keyed = true
+    container.pushAll(container.appended as Child[])
+  }
+
+  /** The slot that a key names from `start` on, if that is one segment, and not `[]`. */
+  #lastSlot(key: string, start: number): Slot | undefined {
+    const columns = this.#columns
+    const spelling = key.slice(start)
+    const column = this.#column
+    if (column < columns.length && columns[column].spelling === spelling) return columns[this.#column++].slot
+    if (spelling === '[]' || segmentEnd(key, start, this.#dots) !== key.length) return undefined
+    const slot = toSlot(allowed(segmentOf(key, start, key.length), key))
+    if (column < MOST_COLUMNS) columns[this.#column++] = { spelling, slot }
+    return slot
+  }
+
+  #containerAt(parent: Container, slot: Slot, key: string): Container {
+    let container = containerIn(parent.get(slot))
+    if (container === undefined) {
+      container = this.#count(new Container(this.#createObject, key))
+      this.#place(parent, slot, container)
+    }
+    return container
+  }
+
+  #newElement(parent: Container, key: string): Container {
+    const element = this.#count(new Container(this.#createObject, key))
+    this.#append(parent, element)
+    return element
+  }
+
+  #append(parent: Container, child: Child): void {
+    if (parent.appended) parent.appended.push(child)
+    else {
+      parent.appended = [child]
+      this.#appending ??= []
+      this.#appending.push(parent)
+    }
+  }
+
+  #place(parent: Container, slot: Slot, child: Child): void {
+    const held = parent.get(slot)
+    if (held === undefined) parent.set(typeof slot === 'string' ? this.#longKeys.admit(slot) : slot, child)
+    else if (held instanceof Repeats) held.push(child)
+    else {
+      const repeats = this.#count(new Repeats(this.#createObject))
+      repeats.push(held)
+      repeats.push(child)
+      parent.set(slot, repeats)
+    }
+  }
+
+  #count<Kind extends Branch<Leaf>>(branch: Kind): Kind {
+    if (++this.#containers <= this.#mostContainers) return branch
+    const message = `The keys make more than ${this.#mostContainers} objects and arrays`
+    throw new FormError('ERR_FORM_TOO_MANY_FIELDS', message, { option: 'containers' })
+  }
+}
+
+const IS_ARRAY = {
+  auto: (branch: Branch<Leaf>): boolean => branch.indices === branch.length,
+  compact: (): boolean => true,
+  keys: (branch: Branch<Leaf>): boolean => !(branch instanceof Container) || branch.appended !== undefined,
+}
+
+/** The last element of a `[]`, if the rest of the path, from `level` on, belongs in it. */
+function openElement(list: Container, path: readonly string[], level: number, lastAppend: number): Container | false {
+  const element = list.appended?.at(-1)
+  if (!(element instanceof Container) || element.appended || path[level] === '') return false
+  // A path with a further `[]` adds to that list, and so repeats nothing.
+  return (lastAppend > level || !element.holds(path, level)) && element
+}
+
+/** A name after a dot has no `[`, so that character tells the two spellings apart. */
+function lastSegmentStart(key: string, segment: string): number {
+  const bracket = key.length - segment.length - 2
+  return key[bracket] === '[' ? bracket : bracket + 1
+}
+
+export function tooDeep(key: string, depth: number): FormError {
+  const reason = `The key ${quote(key)} has more than ${depth} levels`
+  return new FormError('ERR_FORM_TOO_DEEP', reason, { key, option: 'depth' })
+}
+
+function allowed(segment: string, key: string): string {
+  if (segment !== '__proto__') return segment
+  throw new FormError('ERR_FORM_FORBIDDEN_KEY', `The key ${quote(key)} names __proto__`, { key })
+}
+
+function createBareObject(): object {
+  // Object.create(null) would give a hash table, which is slower to fill and several times as large.
+  return Object.setPrototypeOf({}, null)
+}
