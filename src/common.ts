@@ -1,6 +1,6 @@
 // What `formtap` and `formtap/web` both export.
 
-export { FormError, type FormErrorCode } from './core/errors.js'
+export { FormError, type FormErrorCode, type FormIssue } from './core/errors.js'
 export type { KeySelector, Limits, TextOptions, TokenizerOptions } from './core/options.js'
 export type { NestedObject, NestedValue } from './nest/branch.js'
 export { nest } from './nest/nest.js'
@@ -16,6 +16,7 @@ export {
   has,
 } from './query/decode.js'
 export { QueryMap } from './query/query-map.js'
+export { validate } from './schema/validate.js'
 export { collect } from './streams/collect.js'
 export { FormParserStream } from './streams/form-parser-stream.js'
 export type { CollectOptions, Field, FormSource, ParserOptions, StreamedField } from './streams/options.js'

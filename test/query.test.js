@@ -1,3 +1,4 @@
+import assert from 'node:assert'
 import { inspect } from 'node:util'
 import { decode, decodeComponent, encode, encodeComponent, get, getAll, has, nest, QueryMap, splitKey } from 'formtap'
 import { describe, expect, test } from 'vitest'
@@ -120,6 +121,50 @@ describe('QueryMap', () => {
     expect(map.size).toBe(0)
   })
 
+  test('has and delete take a value', () => {
+    const map = decode('role=user&n=1&role=editor&role=user')
+    expect([map.has('role', 'admin'), map.has('role', 'editor'), map.has('n', 1)]).toEqual([false, true, true])
+    expect([map.delete('role', 'admin'), map.delete('role', 'user'), String(map)]).toEqual([
+      false,
+      true,
+      'role=editor&n=1',
+    ])
+    expect([map.delete('role', 'editor'), map.has('role'), map.size]).toEqual([true, false, 1])
+  })
+
+  test('entries, values and forEach agree with iteration', () => {
+    const map = decode('a=1&b=2&a=3')
+    const calls = []
+    map.forEach(function (...args) {
+      this.push(args)
+    }, calls)
+    expect([...map.entries()]).toEqual([...map])
+    expect([...map.values()]).toEqual(['1', '3', '2'])
+    expect(calls).toEqual([...map].map(([key, value]) => [value, key, map]))
+  })
+
+  test('renaming keys in a loop renames each once', () => {
+    const names = Array.from({ length: 50 }, (_, n) => `k${n}`)
+    const map = decode(names.join('&'))
+    for (const key of map.keys()) {
+      map.set(`new-${key}`, map.get(key))
+      map.delete(key)
+    }
+    expect([...map.keys()]).toEqual(names.map((name) => `new-${name}`))
+  })
+
+  test('is deeply equal to a map with the same pairs, and to no other', () => {
+    const used = decode('a=1&x=0&b=2&a=3')
+    used.delete('x')
+    const built = new QueryMap({ a: [1, 3], b: 2 })
+    assert.deepStrictEqual(used, built)
+    expect(used).toStrictEqual(built)
+    built.set('b', 9)
+    assert.notDeepStrictEqual(used, built)
+    assert.notDeepEqual({ form: used }, { form: built })
+    expect(used).not.toEqual(built)
+  })
+
   test('refuses to make an object of over 100 keys that V8 cannot hash', () => {
     const form = (count) => new QueryMap(Array.from({ length: count }, (_, n) => [String(n).padStart(16_384, 'k'), '']))
     expect(Object.keys(form(100).toObject())).toHaveLength(100)
@@ -142,6 +187,11 @@ describe('bracket keys', () => {
     ['a[0]=x&t[]=y', { indices: 'keys' }, { a: { 0: 'x' }, t: ['y'] }],
     ['a=1&a[b]=2&a[c]=3', {}, { a: ['1', { b: '2', c: '3' }] }],
     ['a[][b]=1&a[][c]=2&a[][b]=3', {}, { a: [{ b: '1' }, { c: '2' }, { b: '3' }] }],
+    ['a.b=1', {}, { 'a.b': '1' }],
+    ['items[0].name=a&items.0.id=1&m[x.y]=2', { dots: true }, { items: [{ name: 'a', id: '1' }], m: { 'x.y': '2' } }],
+    ['[a]=0&.a=1&a.=2&a..b=3', { dots: true }, { '': { a: '0' }, '.a': '1', 'a.': '2', 'a..b': '3' }],
+    ['r[][a]=1&r[][b]=2&r[][a]=3', { appends: 'merge' }, { r: [{ a: '1', b: '2' }, { a: '3' }] }],
+    ['r[][t][]=1&r[][t][]=2&r[][u][v]=3', { appends: 'merge' }, { r: [{ t: ['1', '2'], u: { v: '3' } }] }],
     ['a[]=y&a[0]=x', {}, { a: ['x', 'y'] }],
     ['a[constructor][prototype]=1', {}, { a: { constructor: { prototype: '1' } } }],
   ])('%s with %j', (body, options, expected) => {
@@ -162,6 +212,17 @@ describe('bracket keys', () => {
 
   test.each(['__proto__', '__proto__[a]', 'a[__proto__][b]', 'a[b]&a[__proto__]'])('%s is forbidden', (body) => {
     expect(() => nest(decode(body))).toThrow(failsWith('ERR_FORM_FORBIDDEN_KEY'))
+  })
+
+  test('the guards hold in every dialect', () => {
+    const read = (body, options) => () => nest(decode(body), { dots: true, appends: 'merge', ...options })
+    for (const body of ['a.__proto__.b', 'a.b&a.__proto__', 'a[][b]&a[].__proto__']) {
+      expect(read(body)).toThrow(failsWith('ERR_FORM_FORBIDDEN_KEY'))
+    }
+    expect(read('a.b[c].d', { depth: 2 })).toThrow(failsWith('ERR_FORM_TOO_DEEP'))
+    expect(read('a[][][]', { containers: 3 })()).toEqual({ a: [[['']]] })
+    expect(read('a[][][]', { containers: 2 })).toThrow(failsWith('ERR_FORM_TOO_MANY_FIELDS'))
+    expect(() => splitKey('a', { dots: 1 })).toThrow(/dots/)
   })
 
   test('limits hold at the limit and one over', () => {

@@ -35,6 +35,56 @@ describe.each([
     expect(decodeURIComponent(text)).toBe('rows[0][id]=1&rows[1][tags][0]=a')
   })
 
+  test('writes dots and merged appends', async () => {
+    const data = { r: [{ a: 1, m: { 'x.y': 2 } }, { a: 3 }], t: ['x', 'y'] }
+    const keys = async (options) => decodeURIComponent(await write(data, { nested: true, ...options }))
+    expect(await keys({ dots: true })).toBe('r[0].a=1&r[0].m[x.y]=2&r[1].a=3&t[0]=x&t[1]=y')
+    expect(await keys({ appends: 'merge' })).toBe('r[][a]=1&r[][m][x.y]=2&r[][a]=3&t[]=x&t[]=y')
+    for (const r of [[{ a: 1 }, { b: 2 }], [[1, 2]]]) {
+      await expect(write({ r }, { nested: true, appends: 'merge' })).rejects.toThrow(/"r" cannot be told apart/)
+    }
+  })
+
+  test('writes what toJSON gives, and never the inside of an instance', async () => {
+    class Id {
+      inside = 1
+    }
+    const id = Object.assign(new Id(), { toJSON: () => 'abc' })
+    expect(await write({ id, ids: [id], bytes: Buffer.from('b') })).toBe('id=abc&ids=abc&bytes=b')
+    expect(await write({ toJSON: () => ({ a: { id } }) }, { nested: true })).toBe('a%5Bid%5D=abc')
+    for (const bad of [{ id: new Id() }, new Id()]) {
+      await expect(write(bad, { nested: true })).rejects.toThrow(/instance of a class/)
+    }
+    const loop = { toJSON: () => ({ loop }) }
+    await expect(write({ loop }, { nested: true })).rejects.toThrow(/contains itself/)
+  })
+
+  test('a replacer sees each value once, and first', async () => {
+    const seen = []
+    function replacer(key, value) {
+      seen.push(key)
+      if (value instanceof Date) return value.getTime()
+      if (key !== 'secret') return value === null || value.length === 0 ? '' : value
+    }
+    const data = { at: new Date(5), user: { secret: 'x', tags: [], ids: [null] } }
+    expect(decodeURIComponent(await write(data, { nested: true, replacer }))).toBe('at=5&user[tags]=&user[ids][0]=')
+    expect(seen).toEqual(['at', 'user', 'secret', 'tags', 'ids', '0'])
+    expect(
+      await write(
+        [
+          ['a', [null, 1]],
+          ['secret', 'x'],
+        ],
+        { replacer },
+      ),
+    ).toBe('a=&a=1')
+  })
+
+  test("escapes as PHP's urlencode does", async () => {
+    expect(await write({ 'a b': "*~-_.!'é" }, { escape: 'php' })).toBe('a+b=%2A%7E-_.%21%27%C3%A9')
+    expect(await write({ a: '~ ' }, { escape: 'php', spaceAsPlus: false })).toBe('a=%7E%20')
+  })
+
   test('refuses what it cannot write', async () => {
     const loop = {}
     loop.self = loop

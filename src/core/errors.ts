@@ -19,6 +19,7 @@ const STATUS = {
   ERR_FORM_UNSUPPORTED_TYPE: 415,
   ERR_FORM_UNSUPPORTED_CHARSET: 415,
   ERR_FORM_UNSUPPORTED_ENCODING: 415,
+  ERR_FORM_INVALID: 422,
   ERR_FORM_BODY_CONSUMED: 500,
   ERR_FORM_VALUE_SKIPPED: 500,
 } as const
@@ -26,12 +27,23 @@ const STATUS = {
 /** What went wrong, as `FormError.code` gives it. */
 export type FormErrorCode = keyof typeof STATUS
 
+/** One thing that a schema found wrong with a form. */
+export interface FormIssue {
+  /** The input's name, as the form spelled it; `''` for the form as a whole. */
+  readonly key: string
+  /** Where it is in the data that the schema was given. */
+  readonly path: readonly PropertyKey[]
+  /** The schema's own words, which may quote the value. */
+  readonly message: string
+}
+
 interface Details {
   offset?: number | undefined
   key?: string | undefined
   option?: string | undefined
   /** What to do about it, where naming the option is not enough. */
   advice?: string | undefined
+  issues?: readonly FormIssue[] | undefined
   cause?: unknown
 }
 
@@ -48,10 +60,12 @@ export class FormError extends Error {
   declare readonly key?: string
   /** The option that lifts the error, such as `'limits.fields'`, where there is one. */
   declare readonly option?: string
+  /** For `ERR_FORM_INVALID`, all that the schema found wrong. */
+  declare readonly issues?: readonly FormIssue[]
   /** The message without its advice, for a program whose options have other names. */
   readonly reason: string
 
-  constructor(code: FormErrorCode, reason: string, { offset, key, option, advice, cause }: Details = {}) {
+  constructor(code: FormErrorCode, reason: string, { offset, key, option, advice, issues, cause }: Details = {}) {
     const hint = advice ? `; ${advice}` : option ? ` (${option})` : ''
     super(reason + hint, cause === undefined ? undefined : { cause })
     this.code = code
@@ -60,6 +74,7 @@ export class FormError extends Error {
     if (option !== undefined) this.option = option
     if (offset !== undefined) this.offset = offset
     if (key !== undefined) this.key = key
+    if (issues !== undefined) this.issues = issues
   }
 }
 

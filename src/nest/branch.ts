@@ -63,6 +63,13 @@ export class Branch<Leaf = string> {
 
   set(slot: Slot, child: Twig<Leaf>): void {
     if (typeof child !== 'string') this.#hasBranches = true
+    else if (typeof slot === 'string') {
+      // Text under a name, as most children are, ends any chain.
+      this.keyed = true
+      const members = this.#members ?? this.toMembers()
+      members[slot] = child
+      return
+    }
     if (typeof slot === 'string') this.keyed = true
     else {
       if (slot >= this.length || this.get(slot) === undefined) this.#indices++

@@ -6,7 +6,8 @@ export interface Attachment {
   readonly size: number
 }
 
-export type Leaf = string | Attachment
+/** A value, or a list that is finished already. */
+export type Leaf = string | Attachment | Leaf[]
 export type Child = Twig<Leaf>
 
 /** What a key's brackets hold. */

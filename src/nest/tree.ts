@@ -21,9 +21,10 @@ export class Tree {
   readonly #mostContainers: number
   readonly #dots: boolean
   readonly #merges: boolean
+  readonly #forSchema: boolean
   readonly #createObject: () => object
   /** Its one child is the outermost value, which in a row may be text or a list. */
-  #holder: Container
+  #holder: Container | undefined
   #appending: Container[] | undefined
   #longKeys = new LongKeys()
   /** The outermost does not count. */
@@ -35,15 +36,18 @@ export class Tree {
   readonly #columns: Column[] = []
   #column = 0
 
-  /** The options must have passed `NEST_RULES`. Others among them are ignored. */
-  constructor(options: NestOptions, createObject: () => object = createBareObject) {
+  /**
+   * The options must have passed `NEST_RULES`; others among them are ignored. A tree for a schema finishes nothing
+   * early, and makes ordinary objects, as the schema would get from a JSON body.
+   */
+  constructor(options: NestOptions, forSchema = false) {
     this.#indices = options.indices
     this.#depth = options.depth ?? 32
     this.#mostContainers = options.containers ?? 1_000_000
     this.#dots = options.dots === true
     this.#merges = options.appends === 'merge'
-    this.#createObject = createObject
-    this.#holder = new Container(createObject, '')
+    this.#forSchema = forSchema
+    this.#createObject = forSchema ? createObject : createBareObject
   }
 
   /** Adds a value under its key. */
@@ -63,9 +67,14 @@ export class Tree {
 
   /** Adds a value under the segments of its key's `path` from `from` on. Depth counts the whole path. */
   add(key: string, path: readonly string[], from: number, value: Leaf): void {
-    const last = path.length - 1
+    let last = path.length - 1
     if (last > this.#depth) throw tooDeep(key, this.#depth)
+    // No later key can reach into the lists of a final `[][]`, so they need no containers.
+    for (; last > Math.max(from, 1) && path[last] === '' && path[last - 1] === '' && !this.#forSchema; last--) {
+      value = this.#count([value])
+    }
     const lastAppend = path.lastIndexOf('')
+    this.#holder ??= new Container(this.#createObject, '')
     let parent = this.#holder
     let slot: Slot = 0
     for (let level = from; level <= last; level++) {
@@ -74,14 +83,16 @@ export class Tree {
       if (level === 0) parent.keyed = true
       slot = toSlot(allowed(path[level], key))
     }
+    // A `[]` leads somewhere new each time, and after an empty first segment a dot begins no other.
+    if (last > 0 && last >= from && lastAppend < from) {
+      const start = lastSegmentStart(key, path[last])
+      this.#parent = parent
+      this.#prefix = key.slice(0, start)
+      this.#column = 0
+      slot = this.#lastSlot(key, start) as Slot
+    } else this.#parent = undefined
     if (slot === '' && last > 0) this.#append(parent, value)
     else this.#place(parent, slot, value)
-
-    // A `[]` leads somewhere new each time, and after an empty first segment a dot begins no other.
-    const hasSiblings = last > 0 && last >= from && lastAppend < from
-    this.#parent = hasSiblings ? parent : undefined
-    if (hasSiblings) this.#prefix = key.slice(0, lastSegmentStart(key, path[last]))
-    this.#column = 0
   }
 
   /** The finished value: an object, unless paths were added from a later segment than their first. */
@@ -92,10 +103,9 @@ export class Tree {
   /** The outermost value while its branches can still become either arrays or objects. */
   takeUnfinished(): Child {
     if (this.#appending) for (const container of this.#appending) this.#numberAppended(container)
-    const outermost = this.#holder.get(0) ?? this.#emptyObject()
-    this.#holder = new Container(this.#createObject, '')
+    const outermost = this.#holder?.get(0) ?? this.#emptyObject()
     this.#longKeys = new LongKeys()
-    this.#appending = this.#parent = undefined
+    this.#holder = this.#appending = this.#parent = undefined
     this.#containers = -1
     return outermost
   }
@@ -164,8 +174,8 @@ export class Tree {
     }
   }
 
-  #count<Kind extends Branch<Leaf>>(branch: Kind): Kind {
-    if (++this.#containers <= this.#mostContainers) return branch
+  #count<Kind>(container: Kind): Kind {
+    if (++this.#containers <= this.#mostContainers) return container
     const message = `The keys make more than ${this.#mostContainers} objects and arrays`
     throw new FormError('ERR_FORM_TOO_MANY_FIELDS', message, { option: 'containers' })
   }
@@ -199,6 +209,10 @@ export function tooDeep(key: string, depth: number): FormError {
 function allowed(segment: string, key: string): string {
   if (segment !== '__proto__') return segment
   throw new FormError('ERR_FORM_FORBIDDEN_KEY', `The key ${quote(key)} names __proto__`, { key })
+}
+
+function createObject(): object {
+  return {}
 }
 
 function createBareObject(): object {

@@ -47,9 +47,12 @@ export class KeyIndex {
 
   /** Takes in the fields that were added to the list since the last call. */
   update(): void {
+    if (this.list.length > this.#indexed) this.#addFields()
+  }
+
+  #addFields(): void {
     const list = this.list
     const length = list.length
-    if (length === this.#indexed) return
     if (length * ROW > this.#links.length) this.#grow(length)
     const links = this.#links
     // Hashing first leaves a loop so short that the processor overlaps its cache misses.

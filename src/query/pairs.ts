@@ -15,7 +15,7 @@ export class KeyCursor {
 
   /** The first field of the next key, or `Found.None`. */
   advance(): number {
-    while (this.index.successor) this.#moveTo(this.index.successor)
+    while (this.index.successor !== undefined) this.#moveTo(this.index.successor)
     this.index.update()
     const first = this.index.firstFrom(this.#from)
     if (first === Found.None || first >= this.#end) return Found.None

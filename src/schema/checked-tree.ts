@@ -1,0 +1,81 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec'
+import { isObject, type Rule } from '../core/check-options.js'
+import { FormError, type FormIssue, quote } from '../core/errors.js'
+import type { Leaf } from '../nest/containers.js'
+import type { NestOptions } from '../nest/options.js'
+import { Tree } from '../nest/tree.js'
+import { Conversion } from './conversion.js'
+import { type Shape, shapeOf } from './shape.js'
+import { Spelling } from './spelling.js'
+
+export const SCHEMA: Rule = [
+  'a Standard Schema',
+  // ArkType's schemas are functions.
+  (value) => (isObject(value) || typeof value === 'function') && '~standard' in value,
+]
+
+/** A {@link Tree} whose result is converted for a schema, and checked by it. */
+export class CheckedTree<Output> {
+  readonly #schema: StandardSchemaV1<unknown, Output>
+  readonly #shape: Shape
+  readonly #options: NestOptions
+  readonly #tree: Tree
+  /** What it takes to spell the keys of issues, which is worked out only if there are any. */
+  #keys: string[] = []
+  #from = 0
+
+  /** The schema must have passed `SCHEMA`, and the options `NEST_RULES`. */
+  constructor(schema: StandardSchemaV1<unknown, Output>, options: NestOptions) {
+    this.#schema = schema
+    this.#shape = shapeOf(schema)
+    this.#options = options
+    this.#tree = new Tree(options, true)
+  }
+
+  field(key: string, value: Leaf): void {
+    this.#tree.field(key, value)
+    this.#keys.push(key)
+  }
+
+  addSibling(key: string, value: Leaf): boolean {
+    const added = this.#tree.addSibling(key, value)
+    if (added) this.#keys.push(key)
+    return added
+  }
+
+  /** `from` must be the same for all the values of one result. */
+  add(key: string, path: readonly string[], from: number, value: Leaf): void {
+    this.#tree.add(key, path, from, value)
+    this.#keys.push(key)
+    this.#from = from
+  }
+
+  /** The schema's output, or `ERR_FORM_INVALID`. It is a promise only if the schema gives one. */
+  take(): Output | Promise<Output> {
+    const keys = this.#keys
+    const from = this.#from
+    this.#keys = []
+    const conversion = new Conversion(this.#tree)
+    const data = conversion.convert(this.#tree.takeUnfinished(), this.#shape)
+    const settle = (result: StandardSchemaV1.Result<Output>): Output => {
+      if (!result.issues) return result.value
+      const spelling = new Spelling(keys, from, this.#options)
+      throw invalid(
+        Array.from(result.issues, ({ path: steps = [], message }) => {
+          const path = Array.from(steps, (step) => (isObject(step) ? step.key : step))
+          return { key: spelling.keyAt(path, data, conversion), path, message }
+        }),
+      )
+    }
+    const result = this.#schema['~standard'].validate(data)
+    return 'then' in result ? result.then(settle) : settle(result)
+  }
+}
+
+/** The schema's messages stay out of the error's own, since some libraries quote the value in them. */
+function invalid(issues: FormIssue[]): FormError {
+  const key = issues[0]?.key || undefined
+  const count = issues.length === 1 ? 'an issue' : `${issues.length} issues`
+  const place = key === undefined ? '' : `${issues.length === 1 ? '' : ', the first'} at ${quote(key)}`
+  return new FormError('ERR_FORM_INVALID', `The form has ${count}${place}`, { key, issues })
+}

@@ -1,0 +1,132 @@
+// What a schema wants at each place, worked out once from its JSON Schema.
+import type { StandardSchemaV1 } from '@standard-schema/spec'
+import { alternativesOf, type JsonSchema, jsonSchemaOf, type Keywords, typesOf } from './json-schema.js'
+
+/** The kinds of single value that a place takes. They combine. */
+export const enum Takes {
+  AnyText = 1,
+  Number = 2,
+  Boolean = 4,
+  Null = 8,
+  /** A file, or something that JSON Schema cannot express. */
+  Opaque = 16,
+}
+
+export interface Shape {
+  takes: number
+  /** The values that it lists, as an enum or a constant. */
+  literals: Set<unknown>
+  lists: ListShape[]
+  objects: ObjectShape[]
+}
+
+export interface ListShape {
+  /** The places of a tuple. */
+  prefix: Shape[]
+  rest: Shape
+  minItems: number
+}
+
+export interface ObjectShape {
+  properties: Map<string, Shape>
+  patterns: [RegExp, Shape][]
+  rest: Shape
+  required: string[]
+}
+
+/** For a place of which the schema says nothing. What the form has there stays as it is. */
+export const UNKNOWN: Shape = { ...emptyShape(), takes: Takes.AnyText }
+
+const SCALARS = new Map([
+  ['string', Takes.AnyText],
+  ['number', Takes.Number],
+  ['boolean', Takes.Boolean],
+  ['null', Takes.Null],
+])
+
+const shapes = new WeakMap<StandardSchemaV1, Shape>()
+
+export function shapeOf(schema: StandardSchemaV1): Shape {
+  let shape = shapes.get(schema)
+  if (shape === undefined) {
+    const root = jsonSchemaOf(schema)
+    shape = root === undefined ? UNKNOWN : new ShapeReader(root).read(root)
+    shapes.set(schema, shape)
+  }
+  return shape
+}
+
+/** The shape that takes whatever any of these does. */
+export function anyOf(choices: Shape[]): Shape {
+  const known = choices.filter((shape) => shape !== UNKNOWN)
+  if (known.length <= 1) return known[0] ?? UNKNOWN
+  return {
+    takes: known.reduce((takes, shape) => takes | shape.takes, 0),
+    literals: new Set(known.flatMap((shape) => [...shape.literals])),
+    lists: [...new Set(known.flatMap((shape) => shape.lists))],
+    objects: [...new Set(known.flatMap((shape) => shape.objects))],
+  }
+}
+
+export function memberShape(object: ObjectShape, name: string): Shape {
+  return object.properties.get(name) ?? object.patterns.find(([pattern]) => pattern.test(name))?.[1] ?? object.rest
+}
+
+function emptyShape(): Shape {
+  return { takes: 0, literals: new Set(), lists: [], objects: [] }
+}
+
+class ShapeReader {
+  readonly #root: Keywords
+  /** A shape is entered here before its children are read, so a recursive schema gives a cycle of shapes. */
+  readonly #shapes = new Map<JsonSchema, Shape>()
+
+  constructor(root: Keywords) {
+    this.#root = root
+  }
+
+  read(schema: JsonSchema | undefined): Shape {
+    if (schema === undefined || typeof schema === 'boolean') return UNKNOWN
+    let shape = this.#shapes.get(schema)
+    if (shape === undefined) {
+      shape = emptyShape()
+      this.#shapes.set(schema, shape)
+      for (const alternative of alternativesOf(schema, this.#root)) this.#allow(shape, alternative)
+    }
+    return shape
+  }
+
+  #allow(shape: Shape, keywords: Keywords): void {
+    const literals = 'const' in keywords ? [keywords.const] : keywords.enum
+    const types = typesOf(keywords)
+    if (literals) {
+      for (const literal of literals) {
+        shape.literals.add(literal)
+        if (typeof literal !== 'string') shape.takes |= SCALARS.get(literal === null ? 'null' : typeof literal) ?? 0
+      }
+    } else if (types === undefined) shape.takes |= Takes.Opaque
+    else {
+      for (const type of types) {
+        if (type === 'array') shape.lists.push(this.#readList(keywords))
+        else if (type === 'object') shape.objects.push(this.#readObject(keywords))
+        else if (type === 'string' && keywords.format === 'binary') shape.takes |= Takes.Opaque
+        else shape.takes |= SCALARS.get(type) ?? Takes.Opaque
+      }
+    }
+  }
+
+  #readList({ prefixItems = [], items, additionalItems, minItems = 0 }: Keywords): ListShape {
+    // Draft 7 spells a tuple in the first way.
+    const [prefix, rest] = Array.isArray(items) ? [items, additionalItems] : [prefixItems, items]
+    return { prefix: prefix.map((item) => this.read(item)), rest: this.read(rest), minItems }
+  }
+
+  #readObject({ properties = {}, patternProperties = {}, additionalProperties, required = [] }: Keywords): ObjectShape {
+    return {
+      properties: new Map(Object.entries(properties).map(([name, schema]) => [name, this.read(schema)])),
+      patterns: Object.entries(patternProperties).map(([pattern, schema]) => [new RegExp(pattern), this.read(schema)]),
+      rest: this.read(additionalProperties),
+      required,
+    }
+  }
+}

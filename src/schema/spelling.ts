@@ -1,0 +1,64 @@
+import { childKey } from '../core/each-field.js'
+import { toSlot } from '../nest/branch.js'
+import { type Child, Container, Repeats } from '../nest/containers.js'
+import type { NestOptions } from '../nest/options.js'
+import { keyPrefix, toPath } from '../nest/split-key.js'
+import { Tree } from '../nest/tree.js'
+import type { Conversion } from './conversion.js'
+
+/** A name in brackets, as opposed to an index. */
+const BRACKETED_NAME = /\[\d*[^\d\]]/
+
+/** Finds the key under which a form sent, or would have sent, a part of the converted data. */
+export class Spelling {
+  /** The form's tree once more, with each key in place of its value. */
+  readonly #keys: Child
+  readonly #from: number
+  readonly #dots: boolean
+  readonly #prefersDots: boolean
+
+  /** `from` is the segment at which the keys' paths were added. */
+  constructor(keys: string[], from: number, options: NestOptions) {
+    this.#from = from
+    this.#dots = options.dots === true
+    this.#prefersDots =
+      this.#dots && (keys.some((key) => key.includes('.')) || !keys.some((key) => BRACKETED_NAME.test(key)))
+    const tree = new Tree(options, true)
+    for (const key of keys) tree.add(key, toPath(key, this.#dots), from, key)
+    this.#keys = tree.takeUnfinished()
+  }
+
+  keyAt(path: readonly PropertyKey[], data: unknown, conversion: Conversion): string {
+    let sent = this.#keys
+    let segments = this.#from
+    for (const [at, step] of path.entries()) {
+      const origins = conversion.originsOf(data)
+      data = (data as Record<PropertyKey, unknown> | null | undefined)?.[step]
+      if (origins === 'whole') continue
+      const name = String(origins?.[step as number] ?? step)
+      const child = sent instanceof Container || sent instanceof Repeats ? sent.get(toSlot(name)) : undefined
+      if (child === undefined) return this.#unsentKey(sent, segments, path.slice(at))
+      if (sent instanceof Container) segments++
+      sent = child
+    }
+    const key = this.#sentKey(sent, segments)
+    // The inputs of such a list all have the one name.
+    return sent instanceof Container && sent.key === `${key}[]` ? sent.key : key
+  }
+
+  #sentKey(sent: Child, segments: number): string {
+    if (sent instanceof Repeats) return this.#sentKey(sent.get(0) as Child, segments)
+    if (sent instanceof Container) return segments === 0 ? '' : keyPrefix(sent.key, segments, this.#dots)
+    return sent as string
+  }
+
+  #unsentKey(parent: Child, segments: number, rest: readonly PropertyKey[]): string {
+    let key = this.#sentKey(parent, segments)
+    const sibling = parent instanceof Container && segments > 0 ? parent.key.slice(key.length) : ''
+    const dots = sibling[0] === '.' || (this.#prefersDots && !(parent instanceof Container && parent.keyed && sibling))
+    for (const [at, step] of rest.entries()) {
+      key = segments + at === 0 ? String(step) : childKey(key, String(step), dots && typeof step !== 'number')
+    }
+    return key
+  }
+}

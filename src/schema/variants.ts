@@ -1,0 +1,58 @@
+// Decides which members of a union of objects a form means.
+import type { Child } from '../nest/containers.js'
+import { anyOf, memberShape, type ObjectShape, type Shape, Takes, UNKNOWN } from './shape.js'
+import { fromText } from './text.js'
+
+type Members = Record<string, Child>
+
+/** The variant that fits best. Several that fit equally count as one, which takes whatever any of them does. */
+export function chooseVariant(variants: ObjectShape[], members: Members): ObjectShape {
+  if (variants.length === 1) return variants[0]
+  const uncontradicted = best(variants, (variant) => -countContradictions(variant, members))
+  const complete = best(uncontradicted, (variant) => -countMissing(variant, members))
+  const chosen = best(complete, (variant) => countKnown(variant, members))
+  return chosen.length === 1 ? chosen[0] : merge(chosen)
+}
+
+function best(variants: ObjectShape[], score: (variant: ObjectShape) => number): ObjectShape[] {
+  if (variants.length === 1) return variants
+  const scores = variants.map(score)
+  const highest = Math.max(...scores)
+  return variants.filter((_, at) => scores[at] === highest)
+}
+
+/** How many of a variant's constants and enums the form has other text for. */
+function countContradictions({ properties }: ObjectShape, members: Members): number {
+  let count = 0
+  for (const [name, shape] of properties) {
+    const text = shape.literals.size > 0 ? members[name] : undefined
+    if (typeof text !== 'string' || text === '' || shape.takes & Takes.AnyText) continue
+    if (!shape.literals.has(fromText(text, shape))) count++
+  }
+  return count
+}
+
+function countMissing(variant: ObjectShape, members: Members): number {
+  return variant.required.filter((name) => !Object.hasOwn(members, name) && !mayBeUnsent(memberShape(variant, name)))
+    .length
+}
+
+/** Browsers send nothing for an unticked checkbox, or for a list of them. */
+function mayBeUnsent({ takes, literals, lists }: Shape): boolean {
+  return lists.length > 0 || ((takes & Takes.Boolean) !== 0 && (literals.has(false) || !literals.has(true)))
+}
+
+function countKnown(variant: ObjectShape, members: Members): number {
+  return Object.keys(members).filter((name) => memberShape(variant, name) !== UNKNOWN).length
+}
+
+function merge(variants: ObjectShape[]): ObjectShape {
+  const names = new Set(variants.flatMap((variant) => [...variant.properties.keys()]))
+  const shapeFor = (name: string): Shape => anyOf(variants.map((variant) => memberShape(variant, name)))
+  return {
+    properties: new Map(Array.from(names, (name) => [name, shapeFor(name)])),
+    patterns: variants.flatMap((variant) => variant.patterns),
+    rest: anyOf(variants.map((variant) => variant.rest)),
+    required: variants[0].required.filter((name) => variants.every((variant) => variant.required.includes(name))),
+  }
+}
