@@ -32,6 +32,9 @@ export class Tree {
   /** The last key without its last segment, and where that led. The fields of a row come together. */
   #prefix = ''
   #parent: Container | undefined
+  /** The same without the last two segments, for the first field of the next row. */
+  #tablePrefix = ''
+  #table: Container | undefined
   /** Rows repeat their names, and V8 finds a property far sooner by a string that it has seen before. */
   readonly #columns: Column[] = []
   #column = 0
@@ -52,7 +55,8 @@ export class Tree {
 
   /** Adds a value under its key. */
   field(key: string, value: Leaf): void {
-    if (!this.addSibling(key, value)) this.add(key, toPath(key, this.#dots), 0, value)
+    if (this.addSibling(key, value) || this.#addCousin(key, value)) return
+    this.add(key, toPath(key, this.#dots), 0, value)
   }
 
   /** Adds a value, without splitting its key, if that differs from the last one only in its last segment. */
@@ -76,8 +80,10 @@ export class Tree {
     const lastAppend = path.lastIndexOf('')
     this.#holder ??= new Container(this.#createObject, '')
     let parent = this.#holder
+    let grandparent = parent
     let slot: Slot = 0
     for (let level = from; level <= last; level++) {
+      grandparent = parent
       if (slot !== '' || level === 1) parent = this.#containerAt(parent, slot, key)
       else parent = (this.#merges && openElement(parent, path, level, lastAppend)) || this.#newElement(parent, key)
       if (level === 0) parent.keyed = true
@@ -85,12 +91,14 @@ export class Tree {
     }
     // A `[]` leads somewhere new each time, and after an empty first segment a dot begins no other.
     if (last > 0 && last >= from && lastAppend < from) {
-      const start = lastSegmentStart(key, path[last])
+      const start = segmentStart(key, key.length, path[last])
       this.#parent = parent
       this.#prefix = key.slice(0, start)
       this.#column = 0
+      this.#table = last > 1 && from === 0 ? grandparent : undefined
+      if (this.#table) this.#tablePrefix = key.slice(0, segmentStart(key, start, path[last - 1]))
       slot = this.#lastSlot(key, start) as Slot
-    } else this.#parent = undefined
+    } else this.#parent = this.#table = undefined
     if (slot === '' && last > 0) this.#append(parent, value)
     else this.#place(parent, slot, value)
   }
@@ -105,7 +113,7 @@ export class Tree {
     if (this.#appending) for (const container of this.#appending) this.#numberAppended(container)
     const outermost = this.#holder?.get(0) ?? this.#emptyObject()
     this.#longKeys = new LongKeys()
-    this.#holder = this.#appending = this.#parent = undefined
+    this.#holder = this.#appending = this.#parent = this.#table = undefined
     this.#containers = -1
     return outermost
   }
@@ -113,6 +121,22 @@ export class Tree {
   /** Finishes a part of what `takeUnfinished` gave, as the `indices` option says. */
   toValue(child: Child): unknown {
     return child instanceof Branch ? child.toValue(IS_ARRAY[this.#indices ?? 'auto']) : child
+  }
+
+  /** As `addSibling`, for a key that differs from the last one in its last two segments. */
+  #addCousin(key: string, value: Leaf): boolean {
+    const start = this.#tablePrefix.length
+    if (this.#table === undefined || key.slice(0, start) !== this.#tablePrefix) return false
+    const end = segmentEnd(key, start, this.#dots)
+    const row = end === -1 ? '' : segmentOf(key, start, end)
+    this.#column = 0
+    const slot = row === '' ? undefined : this.#lastSlot(key, end)
+    if (slot === undefined) return false
+    const parent = this.#containerAt(this.#table, toSlot(allowed(row, key)), key)
+    this.#parent = parent
+    this.#prefix = key.slice(0, end)
+    this.#place(parent, slot, value)
+    return true
   }
 
   #emptyObject(): Container {
@@ -195,9 +219,9 @@ function openElement(list: Container, path: readonly string[], level: number, la
   return (lastAppend > level || !element.holds(path, level)) && element
 }
 
-/** A name after a dot has no `[`, so that character tells the two spellings apart. */
-function lastSegmentStart(key: string, segment: string): number {
-  const bracket = key.length - segment.length - 2
+/** Where the segment that ends at `end` starts. A name after a dot has no `[`, so that character tells the two spellings apart. */
+function segmentStart(key: string, end: number, segment: string): number {
+  const bracket = end - segment.length - 2
   return key[bracket] === '[' ? bracket : bracket + 1
 }
 
