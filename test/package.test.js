@@ -49,14 +49,14 @@ describe.each([
   })
 
   test('its types hold for Node, for require and for browsers', () => {
-    for (const peer of ['@types', 'express', 'fastify', 'vitest'])
+    for (const peer of ['@types', '@valibot', 'arktype', 'express', 'fastify', 'valibot', 'vitest', 'zod'])
       fs.symlinkSync(resolve('node_modules', peer), join(app, 'node_modules', peer))
     fs.cpSync('test/types', app, { recursive: true })
     fs.writeFileSync(
       join(app, 'required.cts'),
       "import formtap = require('formtap')\nformtap.get('a', 'a') satisfies string",
     )
-    expect(typeErrors(app, ['api.ts'], '--types', 'node', '--lib', 'es2023', '--skipLibCheck')).toBe('')
+    expect(typeErrors(app, ['api.ts', 'schema.ts'], '--types', 'node', '--lib', 'es2023', '--skipLibCheck')).toBe('')
     expect(typeErrors(app, ['required.cts'], '--types', 'node', '--lib', 'es2023')).toBe('')
     expect(typeErrors(app, ['browser.ts'], '--types', '', '--lib', 'es2023,dom')).toBe('')
   })

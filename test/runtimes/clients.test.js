@@ -1,16 +1,15 @@
 // Real clients: Chromium, found through CHROMIUM or on the PATH, and curl.
 import assert from 'node:assert/strict'
-import { execFile, execFileSync } from 'node:child_process'
+import { execFile } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
 import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { after, test } from 'node:test'
 import { promisify } from 'node:util'
-import { chromium } from 'playwright-core'
 import { collect } from '../../dist/index.js'
 import { startExample } from '../support/examples.js'
-import { assertPassed, bundle } from './tools.js'
+import { assertPassed, bundle, launchChromium } from './tools.js'
 
 const FORM = `<form method="post"><input type="hidden" name="_charset_"><input name="name"><textarea name="note"></textarea>
   <input type="checkbox" name="tag" value="a&amp;b"><input type="checkbox" name="tag" value="no">
@@ -24,8 +23,7 @@ const server = createServer(async (req, res) => {
 await once(server.listen(0, '127.0.0.1'), 'listening')
 const address = `http://127.0.0.1:${server.address().port}`
 
-const executablePath = process.env.CHROMIUM ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim()
-const browser = await chromium.launch({ executablePath, args: ['--disable-quic'] })
+const browser = await launchChromium()
 after(async () => {
   await browser.close()
   server.close()
