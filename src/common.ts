@@ -1,11 +1,12 @@
 // What `formtap` and `formtap/web` both export.
 
-export { FormError, type FormErrorCode } from './core/errors.js'
+export { FormError, type FormErrorCode, type FormIssue } from './core/errors.js'
 export type { Limits } from './core/limits.js'
 export type { KeySelector, TextOptions, TokenizerOptions } from './core/options.js'
 export type { FileInfo, Handlers } from './core/tokenizer.js'
 export type { NestedObject, NestedValue } from './nest/branch.js'
-export { type NestOptions, nest } from './nest/nest.js'
+export { nest } from './nest/nest.js'
+export type { DialectOptions, NestOptions } from './nest/options.js'
 export { splitKey } from './nest/split-key.js'
 export {
   type DecodeOptions,
@@ -20,6 +21,7 @@ export { QueryMap } from './query/query-map.js'
 export { collect } from './read/collect.js'
 export type { CollectOptions, Field, FileField, FormSource, ParserOptions, StreamedField } from './read/options.js'
 export { FormParserStream } from './read/web/form-parser-stream.js'
+export { validate } from './schema/validate.js'
 export { encode, encodeComponent, type FieldsInit } from './urlencoded/encode.js'
 export type { EncodeOptions, EscapeOptions } from './urlencoded/encode-options.js'
 export { Tokenizer } from './urlencoded/tokenizer.js'
