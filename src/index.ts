@@ -2,6 +2,10 @@ import type { Readable } from 'node:stream'
 import { publicFields } from './read/fields.js'
 import { openNodeStream } from './read/node/value-readable.js'
 import type { FieldOf, Flag, FormSource, ParserOptions, StreamSelector } from './read/options.js'
+import { directoryStore, type Saved } from './store/directory.js'
+import { type ByFunction, chooseStore, type InDirectory, type InMemory, type ReceiveOptions } from './store/options.js'
+import { Reception } from './store/receive.js'
+import type { Upload } from './store/upload.js'
 
 export * from './common.js'
 export { FormParser } from './read/node/form-parser.js'
@@ -15,4 +19,20 @@ export function fields<Selector extends StreamSelector = undefined, Multipart ex
   options: ParserOptions<Selector, Multipart> = {},
 ): AsyncIterableIterator<FieldOf<Selector, Multipart, Readable>> {
   return publicFields(source, options, openNodeStream)
+}
+
+/**
+ * A whole form of either kind, with its files in memory. By default it takes up to 32 MiB and 1,000 files. If it
+ * fails, what it has stored is removed first.
+ */
+export function receive(source: FormSource, options?: InMemory): Promise<Upload>
+/** A whole form, with its files in a directory. By default it takes up to 1 GiB. */
+export function receive(source: FormSource, options: InDirectory): Promise<Upload<Saved>>
+/** A whole form, with its files stored by a function. By default it takes up to 1 GiB. */
+export function receive<Stored>(
+  source: FormSource,
+  options: ByFunction<Readable, Stored>,
+): Promise<Upload<{ stored: Stored }>>
+export async function receive(source: FormSource, options: ReceiveOptions = {}): Promise<Upload<object>> {
+  return new Reception(source, options, chooseStore(options, directoryStore), openNodeStream).run()
 }

@@ -1,6 +1,9 @@
 import { publicFields } from './read/fields.js'
 import type { FieldOf, Flag, FormSource, ParserOptions, StreamSelector } from './read/options.js'
 import { openWebStream } from './read/web/value-stream.js'
+import { type ByFunction, chooseStore, type InMemory, type ReceiveOptions } from './store/options.js'
+import { Reception } from './store/receive.js'
+import type { Upload } from './store/upload.js'
 
 export * from './common.js'
 
@@ -13,4 +16,18 @@ export function fields<Selector extends StreamSelector = undefined, Multipart ex
   options: ParserOptions<Selector, Multipart> = {},
 ): AsyncIterableIterator<FieldOf<Selector, Multipart, ReadableStream<Uint8Array>>> {
   return publicFields(source, options, openWebStream)
+}
+
+/**
+ * A whole form of either kind, with its files in memory. By default it takes up to 32 MiB and 1,000 files. If it
+ * fails, what it has stored is removed first.
+ */
+export function receive(source: FormSource, options?: InMemory): Promise<Upload>
+/** A whole form, with its files stored by a function. By default it takes up to 1 GiB. */
+export function receive<Stored>(
+  source: FormSource,
+  options: ByFunction<ReadableStream<Uint8Array>, Stored>,
+): Promise<Upload<{ stored: Stored }>>
+export async function receive(source: FormSource, options: ReceiveOptions = {}): Promise<Upload<object>> {
+  return new Reception(source, options, chooseStore(options, undefined), openWebStream).run()
 }

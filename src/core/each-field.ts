@@ -152,6 +152,11 @@ export function isStream(value: unknown): boolean {
   return isObject(value) && (Symbol.asyncIterator in value || 'getReader' in value)
 }
 
+/** By shape, since polyfills and other realms have their own `Blob`. */
+export function isBlob(value: unknown): value is Blob {
+  return isObject(value) && 'size' in value && 'arrayBuffer' in value
+}
+
 /** An object that is nothing but its properties: no instance of a class, and no iterable. */
 export function isRecord(value: unknown): value is Record<string, unknown> {
   if (!isObject(value) || Symbol.iterator in value || Symbol.asyncIterator in value) return false

@@ -98,26 +98,19 @@ export class Branch<Leaf = string> {
     }
   }
 
-  /** The whole tree as an object. */
-  finish(isArray: (branch: Branch<Leaf>) => boolean): NestedObject {
-    this.keyed = true
-    return this.toValue(isArray) as NestedObject
-  }
-
   /** Turns the whole tree into arrays and objects, without recursion, since depth may be unlimited. */
   toValue(isArray: (branch: Branch<Leaf>) => boolean): object {
-    const unfinished: Record<Slot, unknown>[] = []
-    const root = this.#open(isArray, unfinished)
-    for (let parent = unfinished.pop(); parent; parent = unfinished.pop()) {
-      const names = Array.isArray(parent) ? undefined : Object.keys(parent)
-      const count = (names ?? parent).length as number
-      for (let at = 0; at < count; at++) {
-        const slot = names ? names[at] : at
-        const child = parent[slot]
-        if (child instanceof Branch) parent[slot] = child.#open(isArray, unfinished)
-      }
-    }
+    const unfinished: Unfinished[] = []
+    const root = this.open(isArray, unfinished)
+    while (unfinished.length > 0) finishOne(isArray, unfinished)
     return root
+  }
+
+  /** Its own array or object, which goes among the `unfinished` if it still holds branches. */
+  open(isArray: (branch: Branch<Leaf>) => boolean, unfinished: object[]): object {
+    const value = !this.keyed && isArray(this) ? this.toItems() : this.toMembers()
+    if (this.#hasBranches) unfinished.push(value)
+    return value
   }
 
   /** The children by their slots, in the branch's own object. */
@@ -140,12 +133,6 @@ export class Branch<Leaf = string> {
     return Object.keys(this.#members ?? this.toItems())
       .map(Number)
       .sort((a, b) => a - b)
-  }
-
-  #open(isArray: (branch: Branch<Leaf>) => boolean, unfinished: object[]): object {
-    const value = !this.keyed && isArray(this) ? this.toItems() : this.toMembers()
-    if (this.#hasBranches) unfinished.push(value)
-    return value
   }
 
   #storeOnly(): void {
@@ -178,4 +165,19 @@ export class Branch<Leaf = string> {
     }
     return this.#members
   }
+}
+
+export type Unfinished = Record<Slot, unknown>
+
+/** Opens the branches in one unfinished array or object, and returns how many children it has. */
+export function finishOne<Leaf>(isArray: (branch: Branch<Leaf>) => boolean, unfinished: Unfinished[]): number {
+  const parent = unfinished.pop() as Unfinished
+  const names = Array.isArray(parent) ? undefined : Object.keys(parent)
+  const count = (names ?? parent).length as number
+  for (let at = 0; at < count; at++) {
+    const slot = names ? names[at] : at
+    const child = parent[slot]
+    if (child instanceof Branch) parent[slot] = child.open(isArray, unfinished)
+  }
+  return count
 }

@@ -103,6 +103,11 @@ export class Tree {
     else this.#place(parent, slot, value)
   }
 
+  /** Whether a path, from `from` on, would merge with what is here if this were an element of a `[]`. */
+  continues(path: readonly string[], from: number): boolean {
+    return belongsIn(this.#holder?.get(0), path, from, path.lastIndexOf(''))
+  }
+
   /** The finished value: an object, unless paths were added from a later segment than their first. */
   take(): NestedValue {
     return this.toValue(this.takeUnfinished()) as NestedValue
@@ -214,9 +219,13 @@ const IS_ARRAY = {
 /** The last element of a `[]`, if the rest of the path, from `level` on, belongs in it. */
 function openElement(list: Container, path: readonly string[], level: number, lastAppend: number): Container | false {
   const element = list.appended?.at(-1)
-  if (!(element instanceof Container) || element.appended || path[level] === '') return false
+  return belongsIn(element, path, level, lastAppend) && (element as Container)
+}
+
+function belongsIn(element: Child | undefined, path: readonly string[], level: number, lastAppend: number): boolean {
+  if (!(element instanceof Container) || element.appended || path[level] === '' || level === path.length) return false
   // A path with a further `[]` adds to that list, and so repeats nothing.
-  return (lastAppend > level || !element.holds(path, level)) && element
+  return lastAppend > level || !element.holds(path, level)
 }
 
 /** Where the segment that ends at `end` starts. A name after a dot has no `[`, so that character tells the two spellings apart. */
@@ -230,7 +239,7 @@ export function tooDeep(key: string, depth: number): FormError {
   return new FormError('ERR_FORM_TOO_DEEP', reason, { key, option: 'depth' })
 }
 
-function allowed(segment: string, key: string): string {
+export function allowed(segment: string, key: string): string {
   if (segment !== '__proto__') return segment
   throw new FormError('ERR_FORM_FORBIDDEN_KEY', `The key ${quote(key)} names __proto__`, { key })
 }

@@ -17,13 +17,14 @@ export class FieldQueue<Stream> implements Sink {
   error: unknown
   /** Served whenever it might find something new. */
   consumer: { serve(): void } | undefined
+  /** The value that was handed out last, until the next field is. */
+  reading: StreamedValue<Stream> | undefined
   readonly #openStream: OpenStream<Stream>
   /** A key and its value, in turn. Objects made this early would outlive a garbage collection. */
   #items: (string | StreamedValue<Stream>)[] = []
   #next = 0
-  /** The value that the tokenizer is in, and the one that was handed out last. */
+  /** The value that the tokenizer is in. */
   #writing: StreamedValue<Stream> | undefined
-  #reading: StreamedValue<Stream> | undefined
   #update: 'idle' | 'running' | 'stale' = 'idle'
 
   constructor(source: Source, options: ParserOptions, defaults: DefaultLimits, openStream: OpenStream<Stream>) {
@@ -33,7 +34,7 @@ export class FieldQueue<Stream> implements Sink {
 
   /** Whether everything so far has been delivered. */
   get isEmpty(): boolean {
-    return this.#next === this.#items.length && this.#reading?.settled !== false
+    return this.#next === this.#items.length && this.reading?.settled !== false
   }
 
   /** Whether the ending came in the middle of a streamed value. */
@@ -59,7 +60,7 @@ export class FieldQueue<Stream> implements Sink {
   }
 
   valueEnd(): void {
-    if (this.#writing) this.#writing.whole = true
+    this.#writing?.end()
     this.#writing = undefined
   }
 
@@ -73,7 +74,7 @@ export class FieldQueue<Stream> implements Sink {
     this.error = error
     this.#writing?.fail(error)
     if (ending === 'died' || ending === 'stopped') {
-      this.#reading?.fail(error)
+      this.reading?.fail(error)
       for (const item of this.#items) if (typeof item !== 'string') item.fail(error)
     }
     if (ending === 'stopped') this.#empty()
@@ -82,9 +83,9 @@ export class FieldQueue<Stream> implements Sink {
 
   /** The next field, if one is due. */
   shift(): AnyField<Stream> | undefined {
-    if (this.#reading !== undefined) {
-      if (!this.#reading.settled) return undefined
-      this.#reading = undefined
+    if (this.reading !== undefined) {
+      if (!this.reading.settled) return undefined
+      this.reading = undefined
     }
     if (this.#next === this.#items.length || this.ending === 'stopped') return undefined
     const { pacer } = this.driver
@@ -101,7 +102,7 @@ export class FieldQueue<Stream> implements Sink {
 
   /** Skips the value that was handed out last, unless somebody has taken it. */
   skipUntaken(): void {
-    const value = this.#reading
+    const value = this.reading
     if (value !== undefined && !value.settled && !value.isTaken) value.skip()
   }
 
@@ -114,7 +115,7 @@ export class FieldQueue<Stream> implements Sink {
     try {
       do {
         this.#update = 'running'
-        this.#reading?.flush()
+        this.reading?.flush()
         this.consumer?.serve()
         if (this.#wantsSlice()) this.driver.resume()
       } while (this.#update !== 'running')
@@ -125,14 +126,14 @@ export class FieldQueue<Stream> implements Sink {
 
   #open(value: StreamedValue<Stream>): AnyField<Stream> {
     const { key, file } = value
-    this.#reading = value
+    this.reading = value
     const stream = value.open(this.#openStream)
     return file ? { key, stream, filename: file.filename, type: file.type, path: file.path } : { key, stream }
   }
 
   #wantsSlice(): boolean {
     if (this.#next < this.#items.length) return false
-    const value = this.#reading
+    const value = this.reading
     return value === undefined || value.settled || !(value.whole || value.isBacked)
   }
 

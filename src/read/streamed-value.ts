@@ -38,12 +38,16 @@ export class StreamedValue<Stream> implements Demand {
   readonly file: FileInfo | undefined
   /** Whether the tokenizer has reached its end. */
   whole = false
+  /** Its bytes so far, read or not. */
+  size = 0
+  failure: { error: unknown } | undefined
+  /** Called when it has become whole. */
+  onEnd: (() => void) | undefined
   readonly #queue: { update(): void }
   /** What waits for the reader: views that last, and after them copies of the bytes that did not. */
   readonly #views = new Queue<Uint8Array>()
   #copies: ByteBuffer | undefined
   #output: ValueOutput<Stream> | undefined
-  #failure: { error: unknown } | undefined
   #reader = Reader.Absent
 
   constructor(key: string, file: FileInfo | undefined, queue: { update(): void }) {
@@ -68,11 +72,12 @@ export class StreamedValue<Stream> implements Demand {
 
   open(openStream: OpenStream<Stream>): Stream {
     this.#output = openStream(this)
-    if (this.#failure) this.#output.fail(this.#failure.error)
+    if (this.failure) this.#output.fail(this.failure.error)
     return this.#output.stream
   }
 
   write(bytes: Uint8Array, lasting: boolean): void {
+    this.size += bytes.length
     if (this.settled) return
     if (lasting) {
       if (this.#copies?.length) this.#views.push(takeBytes(this.#copies).slice())
@@ -81,6 +86,11 @@ export class StreamedValue<Stream> implements Demand {
       this.#copies ??= new ByteBuffer()
       this.#copies.append(bytes)
     }
+  }
+
+  end(): void {
+    this.whole = true
+    this.onEnd?.()
   }
 
   /** Gives the reader as much as it has asked for. */
@@ -100,7 +110,7 @@ export class StreamedValue<Stream> implements Demand {
   fail(error: unknown): void {
     if (this.settled) return
     this.#drop()
-    this.#failure = { error }
+    this.failure = { error }
     this.#output?.fail(error)
   }
 

@@ -50,6 +50,10 @@ export class CheckedTree<Output> {
     this.#from = from
   }
 
+  continues(path: readonly string[], from: number): boolean {
+    return this.#tree.continues(path, from)
+  }
+
   /** The schema's output, or `ERR_FORM_INVALID`. It is a promise only if the schema gives one. */
   take(): Output | Promise<Output> {
     const keys = this.#keys

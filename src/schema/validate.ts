@@ -1,9 +1,11 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
 import { checkOptions, isObject } from '../core/check-options.js'
+import { isBlob } from '../core/each-field.js'
 import type { Attachment, Leaf } from '../nest/containers.js'
 import { eachPair, type Pair } from '../nest/nest.js'
 import { NEST_RULES, type NestOptions } from '../nest/options.js'
-import type { QueryMap } from '../query/query-map.js'
+import { QueryMap } from '../query/query-map.js'
+import { eachEntry } from '../store/upload.js'
 import { CheckedTree, SCHEMA } from './checked-tree.js'
 
 const DEFAULTS: NestOptions = { dots: true }
@@ -28,10 +30,9 @@ export async function validate<Schema extends StandardSchemaV1>(
   if (options !== undefined) checkOptions(options, NEST_RULES)
   const tree = new CheckedTree(schema, options ? { ...options, dots: options.dots ?? true } : DEFAULTS)
   if (isObject(form) && Symbol.iterator in form) addPairs(form as Iterable<Pair<Leaf>>, tree)
-  else if (isUpload(form)) {
-    addPairs(form.form, tree)
-    for (const record of form.files) tree.field(record.key, record.file ?? record)
-  } else throw new TypeError('validate takes a QueryMap, an upload, FormData or other pairs')
+  else if (isUpload(form))
+    eachEntry(form, (key, value) => tree.field(key, typeof value === 'string' ? value : (value.file ?? value)))
+  else throw new TypeError('validate takes a QueryMap, an upload, FormData or other pairs')
   return tree.take()
 }
 
@@ -44,12 +45,11 @@ function addPairs(pairs: Iterable<Pair<Leaf>>, tree: CheckedTree<unknown>): void
 
 function isUpload(form: unknown): form is UploadLike {
   if (!isObject(form) || !('form' in form && 'files' in form)) return false
-  return isObject(form.form) && Symbol.iterator in form.form && Array.isArray(form.files)
+  return form.form instanceof QueryMap && Array.isArray(form.files)
 }
 
-/** By shape, since polyfills and other realms have their own `Blob`. */
 function isLeaf(value: unknown): value is Leaf {
-  return typeof value === 'string' || (isObject(value) && 'size' in value && 'arrayBuffer' in value)
+  return typeof value === 'string' || isBlob(value)
 }
 
 /** What a browser sends for a file input in which nothing was chosen. */

@@ -1,5 +1,6 @@
 import { asBytes, kindOf } from '../core/bytes.js'
 import { isObject } from '../core/check-options.js'
+import { isBlob } from '../core/each-field.js'
 import { bodyConsumed } from '../core/errors.js'
 import type { HeadersLike } from '../http/headers.js'
 import { iterableSource } from './iterator.js'
@@ -23,7 +24,7 @@ export function toSource(value: unknown): Source {
   if (isObject(value) && 'getReader' in value) return new WebStreamSource(value as ReadableStream, false)
   if (typeof value === 'string' || asBytes(value)) return iterableSource([value])
   if (isObject(value) && (Symbol.asyncIterator in value || Symbol.iterator in value)) return iterableSource(value)
-  if (isObject(value) && 'arrayBuffer' in value && 'stream' in value) return toSource((value as Blob).stream())
+  if (isBlob(value)) return toSource(value.stream())
   throw new TypeError(`Expected an HTTP message, a stream or an iterable, but got ${kindOf(value)}`)
 }
 

@@ -46,7 +46,10 @@ export class Producer {
 
   /** Takes a copy of the bytes. Small pieces are gathered, since each chunk of a Web stream is costly. */
   push(bytes: Uint8Array): void {
-    this.#gathered.append(bytes)
+    if (bytes.length >= SLICE_BYTES / 2) {
+      this.#send()
+      this.#enqueue(bytes)
+    } else this.#gathered.append(bytes)
     if (this.#gathered.length >= SLICE_BYTES / 2) this.#send()
   }
 
@@ -107,10 +110,14 @@ export class Producer {
   }
 
   #send(): void {
-    if (this.#gathered.length === 0 || this.#stopped) return
-    this.#wanted = false
-    this.#controller.enqueue(this.#gathered.view().slice())
+    if (this.#gathered.length > 0) this.#enqueue(this.#gathered.view())
     this.#gathered.clear()
+  }
+
+  #enqueue(bytes: Uint8Array): void {
+    if (this.#stopped) return
+    this.#wanted = false
+    this.#controller.enqueue(new Uint8Array(bytes))
   }
 
   #stop(): void {

@@ -114,7 +114,7 @@ export class BodySink implements Sink {
       pacer.spend(Cost.Property + 16 * key.length)
       if (pacer.isDue) yield
     }
-    return tree.finish()
+    return yield* tree.finish(pacer)
   }
 }
 

@@ -1,4 +1,5 @@
-import { Branch, type NestedObject, type Slot, type Twig } from '../../nest/branch.js'
+import { Cost, type Pacer } from '../../core/pacer.js'
+import { Branch, finishOne, type NestedObject, type Slot, type Twig, type Unfinished } from '../../nest/branch.js'
 import { placeOf } from './keys.js'
 
 class Container extends Branch {
@@ -11,6 +12,10 @@ class Container extends Branch {
     super(createObject)
     for (const child of children) this.push(child)
   }
+}
+
+function isArray(branch: Branch): boolean {
+  return !(branch as Container).far
 }
 
 function createObject(): object {
@@ -36,11 +41,18 @@ export class BodyTree {
   add(key: string, values: string | string[]): void {
     if (key === '') return
     const { path, list } = placeOf(key, this.#depth)
-    this.#merge(this.#root, path, 0, list ? [values].flat() : values)
+    this.#merge(this.#root, path, 0, list && typeof values === 'string' ? [values] : values)
   }
 
-  finish(): NestedObject {
-    return this.#root.finish((branch) => !(branch as Container).far)
+  /** Yields whenever the event loop is due a turn. */
+  *finish(pacer: Pacer): Generator<void, NestedObject> {
+    const unfinished: Unfinished[] = []
+    const body = this.#root.open(isArray, unfinished)
+    while (unfinished.length > 0) {
+      pacer.spend(Cost.Property * finishOne(isArray, unfinished))
+      if (pacer.isDue) yield
+    }
+    return body as NestedObject
   }
 
   /** What stands in a place that `held` something, once the rest of the path, from `level` on, is added. */
@@ -60,7 +72,8 @@ export class BodyTree {
     container.far ||= far
     container.keyed ||= far && container.mixed
 
-    if (atLeaf) {
+    if (atLeaf && held === undefined) container.pushAll(leaf as string[])
+    else if (atLeaf) {
       for (const [index, value] of [...leaf].entries()) this.#place(container, index + shift, path, level, value)
     } else if (slot === '__proto__') container.keyed = true
     else this.#place(container, typeof slot === 'number' ? slot + shift : slot, path, level + 1, leaf)

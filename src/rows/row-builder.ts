@@ -1,0 +1,95 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec'
+import { COLLECTING } from '../core/limits.js'
+import type { NestOptions } from '../nest/options.js'
+import { toPath } from '../nest/split-key.js'
+import { allowed, Tree } from '../nest/tree.js'
+import type { QueryMap } from '../query/query-map.js'
+import { type KeepingLimits, TextBudget } from '../read/text-budget.js'
+import { CheckedTree } from '../schema/checked-tree.js'
+import { SeenIndices } from './seen-indices.js'
+
+/** One row of a table. */
+export interface Row<Value> {
+  /** The text in its brackets. */
+  index: string
+  value: Value
+}
+
+export interface TableOptions extends NestOptions {
+  schema?: StandardSchemaV1 | undefined
+  limits?: KeepingLimits | undefined
+}
+
+/** Sorts fields into one row after another, and the rest. */
+export class RowBuilder {
+  readonly #rest: QueryMap
+  readonly #name: string[]
+  readonly #dots: boolean
+  readonly #merges: boolean
+  readonly #tree: Tree | CheckedTree<unknown>
+  readonly #seen: SeenIndices
+  readonly #rowBudget: TextBudget
+  readonly #restBudget: TextBudget
+  /** That of the row under way. */
+  #index: string | undefined
+  #lastKey = ''
+  #lastPath: string[] = ['']
+
+  constructor(name: string, options: TableOptions, rest: QueryMap, overHttp: boolean) {
+    const { fields } = overHttp ? COLLECTING.http : COLLECTING.bare
+    this.#rest = rest
+    this.#dots = options.dots === true
+    this.#merges = options.appends === 'merge'
+    this.#name = toPath(name, this.#dots)
+    this.#tree = options.schema ? new CheckedTree(options.schema, options) : new Tree(options)
+    this.#seen = new SeenIndices(options.limits)
+    this.#rowBudget = new TextBudget('A row', options.limits, fields)
+    this.#restBudget = new TextBudget('The text outside the rows', options.limits, fields)
+  }
+
+  get hasRow(): boolean {
+    return this.#index !== undefined
+  }
+
+  /** Adds a field, unless it begins another row. Then the one under way has to be taken first. */
+  add(key: string, value: string): boolean {
+    if (this.#index === undefined || !this.#tree.addSibling(key, value)) {
+      const path = this.#pathOf(key)
+      const level = this.#name.length
+      if (path.length <= level || !this.#name.every((segment, at) => segment === path[at])) {
+        this.#restBudget.admit(key, value)
+        this.#rest.append(key, value)
+        return true
+      }
+      const index = path[level]
+      if (this.#index === undefined) this.#startRow(index, key)
+      else if (index !== this.#index || (index === '' && !(this.#merges && this.#tree.continues(path, level + 1)))) {
+        return false
+      }
+      this.#tree.add(key, path, level + 1, value)
+    }
+    this.#rowBudget.admit(key, value)
+    return true
+  }
+
+  /** The row under way. It is a promise only if the schema gives one. */
+  take(): Row<unknown> | Promise<Row<unknown>> {
+    const index = this.#index as string
+    this.#index = undefined
+    this.#rowBudget.reset()
+    const value = this.#tree.take()
+    return value instanceof Promise ? value.then((checked) => ({ index, value: checked })) : { index, value }
+  }
+
+  #startRow(index: string, key: string): void {
+    if (index !== '') this.#seen.add(allowed(index, key), key)
+    this.#index = index
+  }
+
+  /** The field that ends a row is offered again. */
+  #pathOf(key: string): string[] {
+    if (key !== this.#lastKey) this.#lastPath = toPath(key, this.#dots)
+    this.#lastKey = key
+    return this.#lastPath
+  }
+}

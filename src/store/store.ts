@@ -1,0 +1,30 @@
+import { ByteBuffer } from '../core/bytes.js'
+import type { FileField } from '../read/options.js'
+import { SourceReader } from '../sources/source-reader.js'
+import { toSource } from '../sources/to-source.js'
+
+/** Where received files go. `Stored` is what it adds to a file's record. */
+export interface Store<Stream, Stored> {
+  /** Leaves nothing behind if it fails. */
+  save(field: FileField<Stream>): Promise<Stored>
+  remove(stored: Stored): unknown
+}
+
+export const MEMORY_STORE: Store<unknown, { file: File }> = {
+  async save({ stream, filename, type }: FileField<unknown>): Promise<{ file: File }> {
+    // One block, so that memory follows the bytes and not the number of chunks.
+    const bytes = new ByteBuffer()
+    await new SourceReader(toSource(stream)).each((chunk) => void bytes.append(chunk as Uint8Array))
+    const file = new File([bytes.view() as Uint8Array<ArrayBuffer>], filename, { type })
+    bytes.clear()
+    return { file }
+  },
+  remove(): void {},
+}
+
+export function functionStore<Stream, Stored>(
+  save: (field: FileField<Stream>) => Stored | PromiseLike<Stored>,
+  remove: ((stored: Stored) => unknown) | undefined,
+): Store<Stream, { stored: Stored }> {
+  return { save: async (field) => ({ stored: await save(field) }), remove: ({ stored }) => remove?.(stored) }
+}

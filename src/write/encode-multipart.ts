@@ -1,0 +1,38 @@
+import { checkOptions } from '../core/check-options.js'
+import { SHAPE_RULES, type ShapeOptions } from '../core/each-field.js'
+import { MULTIPART_TYPE } from '../http/headers.js'
+import { MultipartWriter } from '../multipart/writer.js'
+import type { Values } from '../urlencoded/encode.js'
+import type { StreamFieldsInit, StreamValue } from './encode-stream.js'
+import { FieldEncoder } from './field-encoder.js'
+
+/** A `multipart/form-data` body, and its headers. */
+export interface MultipartBody {
+  body: ReadableStream<Uint8Array>
+  /** The Content-Type, with the boundary. */
+  type: string
+  /** The Content-Length, where all the fields were given at once and none is a stream. */
+  length: number | undefined
+}
+
+/** Writes a form as multipart, in constant memory. A `File`, a `Blob` or `{ key, stream, filename, type }` is a file. */
+export function encodeMultipart(fields: StreamFieldsInit | FormData, options?: ShapeOptions): MultipartBody
+/** Writes a record whose type is an interface. */
+export function encodeMultipart<Form extends object & Partial<Record<keyof Form, Values<StreamValue>>>>(
+  fields: Form,
+  options?: ShapeOptions,
+): MultipartBody
+/** Writes objects and arrays as bracket keys, or values that a replacer converts. */
+export function encodeMultipart(
+  fields: object,
+  options: ShapeOptions & ({ nested: true } | Required<Pick<ShapeOptions, 'replacer'>>),
+): MultipartBody
+export function encodeMultipart(fields: object, options: ShapeOptions = {}): MultipartBody {
+  checkOptions(options, SHAPE_RULES)
+  const { stream, writer, known } = new FieldEncoder(fields, options, (drain) => new MultipartWriter(drain))
+  return {
+    body: stream,
+    type: `${MULTIPART_TYPE}; boundary=${writer.boundary}`,
+    length: known && writer.lengthOf(known),
+  }
+}

@@ -1,0 +1,68 @@
+import { type Chunk, SLICE_BYTES } from '../core/bytes.js'
+import { isObject } from '../core/check-options.js'
+import { isBlob, isStream, type ShapeOptions, toItems, toWritable, visitItem } from '../core/each-field.js'
+import type { FormatWriter, Outgoing } from '../core/format-writer.js'
+import { Producer } from './producer.js'
+
+/** Writes fields of any shape to a stream, in one format, no faster than the stream is read. */
+export class FieldEncoder<Writer extends FormatWriter> {
+  readonly writer: Writer
+  /** All the fields, where they were given all at once. */
+  readonly known: Outgoing[] | undefined
+  readonly #producer = new Producer(() => this.writer.flush())
+  readonly #shape: ShapeOptions
+
+  constructor(fields: unknown, shape: ShapeOptions, createWriter: (drain: (bytes: Uint8Array) => void) => Writer) {
+    const producer = this.#producer
+    const items = toItems(fields)
+    this.writer = createWriter((bytes) => producer.push(bytes))
+    this.#shape = shape
+    // A generator may be endless.
+    const isCollection = Symbol.iterator in items && !('next' in items) && !isStream(items)
+    const known = isCollection
+      ? Array.from(items as Iterable<unknown>).flatMap((item) => this.#expand(item))
+      : undefined
+    this.known = known
+    if (!known) producer.open(items)
+    producer.run(async () => {
+      await (known ? this.#writeFields(known) : producer.each(items, (item) => this.#writeItem(item)))
+      this.writer.end?.()
+    })
+  }
+
+  get stream(): ReadableStream<Uint8Array> {
+    return this.#producer.stream
+  }
+
+  #expand(item: unknown): Outgoing[] {
+    const fields: Outgoing[] = []
+    const file = isObject(item) && 'filename' in item && item.filename !== undefined ? item : undefined
+    visitItem(item, this.#shape, (key, value) => {
+      // A file that cannot be opened says so long before its turn, and somebody has to be listening by then.
+      if (isStream(value)) this.#producer.open(value)
+      fields.push({ key, value: isStream(value) || isBlob(value) ? (value as object) : toWritable(key, value), file })
+    })
+    return fields
+  }
+
+  #writeItem(item: unknown): Promise<void> | undefined {
+    const fields = this.#expand(item)
+    // One field, as most items are, needs no promise.
+    return fields.length === 1 ? this.#writeField(fields[0]) : this.#writeFields(fields)
+  }
+
+  async #writeFields(fields: Outgoing[]): Promise<void> {
+    for (const field of fields) {
+      const wait = this.#writeField(field) ?? this.#producer.room()
+      if (wait) await wait
+    }
+  }
+
+  #writeField(field: Outgoing): Promise<void> | undefined {
+    const { value } = field
+    this.writer.startField(field.key, field)
+    const isWhole = typeof value === 'string' || value instanceof Uint8Array
+    if (isWhole && value.length <= SLICE_BYTES) return void this.writer.write(value as Chunk)
+    return this.#producer.eachSlice(value, (bytes) => this.writer.write(bytes))
+  }
+}
