@@ -8,13 +8,22 @@ export const enum Style {
 }
 
 /** For each style and byte, what stands for it: up to three characters, and their number in the top byte. */
-const ESCAPES = Int32Array.from({ length: 1024 }, (_, entry) => {
-  const character = String.fromCharCode(entry & 0xff)
-  let text = `%${(entry & 0xff).toString(16).toUpperCase().padStart(2, '0')}`
-  if ((entry & Style.Whatwg ? /[\w*.-]/ : /[\w~.-]/).test(character)) text = character
-  if (character === ' ' && !(entry & Style.EscapedSpace)) text = '+'
-  return text.charCodeAt(0) | (text.charCodeAt(1) << 8) | (text.charCodeAt(2) << 16) | (text.length << 24)
-})
+const ESCAPES = new Int32Array(1024)
+
+// This runs at every start-up, so it makes no strings and fills three of the styles by copying.
+const hexDigit = (value: number): number => value + (value < 10 ? 0x30 : 0x37)
+const alone = (byte: number): number => byte | (1 << 24)
+for (let byte = 0; byte < 256; byte++) {
+  ESCAPES[byte] = Byte.Percent | (hexDigit(byte >> 4) << 8) | (hexDigit(byte & 15) << 16) | (3 << 24)
+}
+for (const byte of utf8Encoder.encode('ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-')) {
+  ESCAPES[byte] = alone(byte)
+}
+ESCAPES.copyWithin(Style.Whatwg, 0, Style.Whatwg)
+ESCAPES[Style.Default + 0x7e] = alone(0x7e) // ~
+ESCAPES[Style.Whatwg + 0x2a] = alone(0x2a) // *
+ESCAPES.copyWithin(Style.EscapedSpace, 0, Style.EscapedSpace)
+for (const style of [Style.Default, Style.Whatwg]) ESCAPES[style + Byte.Space] = alone(Byte.Plus)
 
 /** How many bytes are escaped at a time. */
 const PIECE = 8 * 1024
