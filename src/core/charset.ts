@@ -23,7 +23,8 @@ export class Charset {
   /** Tells a U+FFFD that was sent from one that stands for broken bytes. */
   isText(bytes: Uint8Array): boolean {
     try {
-      this.#fatalDecoder ??= new CharsetDecoder(this.name, { fatal: true })
+      // The legacy decoders are loaded on first use, which UTF-8 should not cause.
+      this.#fatalDecoder ??= new (this === UTF8 ? TextDecoder : CharsetDecoder)(this.name, { fatal: true })
       this.#fatalDecoder.decode(bytes)
       return true
     } catch {
