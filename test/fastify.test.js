@@ -192,3 +192,13 @@ test('works with inject, and refuses bad options', async () => {
   await expect(Fastify().register(formtap, { parser: 'qs' }).ready()).rejects.toThrow('parser must be a function')
   await expect(Fastify().register(formtap, { bodyLimit: '1mb' }).ready()).rejects.toThrow(/bodyLimit/)
 })
+
+test.each([
+  ['by itself', {}, { a: 'é' }],
+  ['beside a parser', { parser: (text) => ({ text }) }, { text: 'a=%c3%a9' }],
+])('rawBody keeps the bytes, %s', async (_, options, body) => {
+  const app = Fastify().register(formtap, { rawBody: true, ...options })
+  app.post('/', async (request) => ({ body: request.body, raw: request.rawBody.toString() }))
+  const response = await app.inject({ method: 'POST', url: '/', headers: FORM, body: 'a=%c3%a9' })
+  expect(response.json()).toEqual({ body, raw: 'a=%c3%a9' })
+})

@@ -2,6 +2,7 @@
 import { Buffer } from 'node:buffer'
 import type { Readable } from 'node:stream'
 import { errorCodes, type FastifyRequest } from 'fastify'
+import { ByteBuffer } from '../../core/bytes.js'
 import { sentCharset } from '../../core/charset.js'
 import { bodyTooLarge } from '../../core/errors.js'
 import { RecordBuilder } from '../../query/record.js'
@@ -58,11 +59,14 @@ export async function wholeBody(
   limit: number,
   text: TextDefaults,
   parser: ((text: string) => unknown) | undefined,
+  rawBody: boolean,
 ): Promise<unknown> {
   const headers = admit(request, payload, limit)
+  const kept = rawBody ? new ByteBuffer() : undefined
+  const onBytes = kept && ((chunk: Uint8Array): void => kept.append(chunk))
   const reading = parser
     ? readBytes(payload, headers, limit)
-    : collect(payload, { headers, ...text, limits: limitedTo(limit) })
+    : collect(payload, { headers, ...text, limits: limitedTo(limit), onBytes })
   let received = 0
   payload.on('data', (chunk: Buffer | string) => {
     received += Buffer.byteLength(chunk)
@@ -73,6 +77,7 @@ export async function wholeBody(
   if (sent !== Number(request.headers['content-length'] ?? sent)) {
     throw new errorCodes.FST_ERR_CTP_INVALID_CONTENT_LENGTH()
   }
+  if (kept) Object.assign(request, { rawBody: Buffer.isBuffer(body) ? body : Buffer.from(kept.view()) })
   return Buffer.isBuffer(body) ? parser?.(body.toString()) : Object.setPrototypeOf(body.toObject(), BARE)
 }
 

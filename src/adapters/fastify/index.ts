@@ -1,5 +1,5 @@
 import { errorCodes, type FastifyInstance, type FastifyPluginAsync, type FastifyRequest } from 'fastify'
-import { COUNT, checkOptions } from '../../core/check-options.js'
+import { BOOLEAN, COUNT, checkOptions } from '../../core/check-options.js'
 import { FormError } from '../../core/errors.js'
 import { TEXT_RULES } from '../../core/options.js'
 import { fields } from '../../index.js'
@@ -8,7 +8,7 @@ import { FieldReader } from '../../streams/field-reader.js'
 import { isSmall } from '../small-forms.js'
 import { type Done, type FormStream, type Payload, smallBody, streamBody, wholeBody } from './body.js'
 
-/** The options of @fastify/formbody, and two more. */
+/** The options of @fastify/formbody, and three more. */
 export interface FormtapOptions {
   /** The largest body in bytes, unless the route has its own limit. Default: the server's `bodyLimit`. */
   bodyLimit?: number | undefined
@@ -18,6 +18,8 @@ export interface FormtapOptions {
   charset?: string | undefined
   /** `false` reads bytes that are not text as U+FFFD, instead of answering 400. Default: `true`. */
   strictText?: boolean | undefined
+  /** Keeps the body, decompressed but not decoded, as `request.rawBody`, unless it is streamed. Default: `false`. */
+  rawBody?: boolean | undefined
 }
 
 declare module 'fastify' {
@@ -34,10 +36,10 @@ const OWN_LIMIT = Symbol('formtap.ownLimit')
 const discarding = new WeakSet<object>()
 
 async function register(fastify: FastifyInstance, options: FormtapOptions): Promise<void> {
-  const { bodyLimit, parser, charset = 'utf-8', strictText = true } = options
+  const { bodyLimit, parser, charset = 'utf-8', strictText = true, rawBody = false } = options
   const text = { charset, strictText }
   if (parser !== undefined && typeof parser !== 'function') throw new TypeError('parser must be a function')
-  checkOptions({ bodyLimit, ...text }, { bodyLimit: COUNT, ...TEXT_RULES })
+  checkOptions({ bodyLimit, rawBody, ...text }, { bodyLimit: COUNT, rawBody: BOOLEAN, ...TEXT_RULES })
   const serverLimit = fastify.initialConfig.bodyLimit as number
 
   fastify.addHook('onRoute', (route) => {
@@ -51,7 +53,8 @@ async function register(fastify: FastifyInstance, options: FormtapOptions): Prom
     done()
   })
   fastify.addHook('onError', (_request, reply, error, done) => {
-    if (error instanceof FormError) Object.assign(error, { statusCode: error.status })
+    // NestJS answers 500 to an error without `expose`.
+    if (error instanceof FormError) Object.assign(error, { statusCode: error.status, expose: error.status < 500 })
     // Closing the connection under a client that is still sending would cost it the answer.
     if (discarding.has(error)) reply.removeHeader('connection')
     done()
@@ -63,13 +66,13 @@ async function register(fastify: FastifyInstance, options: FormtapOptions): Prom
     const isRaw = payload === request.raw
     // A hook's stream may fail before it is read, which must not be an uncaught error.
     if (!isRaw) payload.on('error', () => {})
-    if (!config.formStream && !parser && isRaw && isSmall(request.raw, limit)) {
+    if (!config.formStream && !parser && !rawBody && isRaw && isSmall(request.raw, limit)) {
       smallBody(request, text, done)
       return
     }
     const reading = config.formStream
       ? streamBody(request, payload, limit, text, config.formStream)
-      : wholeBody(request, payload, limit, text, parser)
+      : wholeBody(request, payload, limit, text, parser, rawBody)
     reading.then(
       (body) => done(null, body),
       (thrown: Error) => {
