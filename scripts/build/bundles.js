@@ -6,6 +6,7 @@ import { CALLABLE, callableEntries } from './callable.js'
 import { coreChunk } from './core-chunk.js'
 import { bundleDeferred, deferDependencies } from './deferred.js'
 import { ENTRIES, isCallable } from './entries.js'
+import { HIDDEN_GLOBALS } from './hidden-globals.js'
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
 const INSTALLED = Object.keys({ ...dependencies, ...peerDependencies })
@@ -14,15 +15,6 @@ const SOURCES = Object.fromEntries(ENTRIES.map((entry) => [entry, `src/${entry}.
 const REQUIRABLE = Object.fromEntries(
   ENTRIES.map((entry) => [entry, (isCallable(entry) ? CALLABLE : '') + SOURCES[entry]]),
 )
-
-/** Globals of Node that Jest's jsdom environment hides. */
-const HIDDEN_GLOBALS = {
-  TextDecoder: ['node:util', 'TextDecoder'],
-  TextEncoder: ['node:util', 'TextEncoder'],
-  setImmediate: ['node:timers', 'setImmediate'],
-  ReadableStream: ['node:stream/web', 'ReadableStream'],
-  WritableStream: ['node:stream/web', 'WritableStream'],
-}
 
 function bundle({ input, platform, inject = {}, output }) {
   return build({

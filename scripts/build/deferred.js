@@ -4,6 +4,7 @@ import { writeFileSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
 import { dirname, join, relative, resolve, sep } from 'node:path'
 import { build } from 'rolldown'
+import { HIDDEN_GLOBALS } from './hidden-globals.js'
 
 /** What is imported, and its name in stand-ins/ and dist/deferred/. */
 const DEFERRED = new Map([
@@ -36,7 +37,8 @@ const builtinsWithoutRequire = {
 export function bundleDeferred() {
   return Array.from(DEFERRED, async ([input, name]) => {
     const output = { format: 'cjs', file: `dist/deferred/${name}.cjs` }
-    const result = await build({ input, platform: 'node', plugins: [builtinsWithoutRequire], output })
+    const transform = { inject: HIDDEN_GLOBALS }
+    const result = await build({ input, platform: 'node', transform, plugins: [builtinsWithoutRequire], output })
     // A plain `require` in a CommonJS file is the one lazy, synchronous load that Node and all bundlers follow.
     writeFileSync(`dist/deferred/load-${name}.cjs`, `module.exports = () => require('./${name}.cjs')\n`)
     return result
