@@ -16,6 +16,12 @@ const REQUIRABLE = Object.fromEntries(
   ENTRIES.map((entry) => [entry, (isCallable(entry) ? CALLABLE : '') + SOURCES[entry]]),
 )
 
+/** They are left where all that a file imported has been inlined, and esbuild warns of each. */
+const dropBareImports = {
+  name: 'drop-bare-imports',
+  renderChunk: (code) => code.replace(/^import "\..*";\n/gm, ''),
+}
+
 function bundle({ input, platform, inject = {}, output }) {
   return build({
     input,
@@ -24,7 +30,11 @@ function bundle({ input, platform, inject = {}, output }) {
     resolve: { alias: { '#platform': resolve(`src/platform/${platform}.ts`) }, mainFields: ['main'] },
     tsconfig: false,
     transform: { target: 'es2023', inject },
-    plugins: [callableEntries(output.format), deferDependencies(), !output.preserveModules && coreChunk()],
+    plugins: [
+      callableEntries(output.format),
+      deferDependencies(),
+      output.preserveModules ? dropBareImports : coreChunk(),
+    ],
     onLog: (level, log, report) => report(level === 'warn' ? 'error' : level, log),
     // V8 runs the hot loops twice as fast on tables that are `const`.
     output: { topLevelVar: false, minifyInternalExports: false, comments: { jsdoc: false }, ...output },
