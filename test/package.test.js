@@ -5,6 +5,9 @@ import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { ADAPTERS } from '../scripts/build/entries.js'
+
+const FORM = 'application/x-www-form-urlencoded'
 
 const root = fs.mkdtempSync(join(tmpdir(), 'formtap-'))
 afterAll(() => fs.rmSync(root, { recursive: true }))
@@ -28,8 +31,18 @@ function typeErrors(cwd, files, ...flags) {
   return status === 0 ? '' : stdout || `status ${status}`
 }
 
+const tarball = join(root, run('.', 'npm', 'pack', '--silent', '--pack-destination', root).trim())
+
+test.each([
+  ['publint', '--strict'],
+  ['attw', '--include-entrypoints', ...ADAPTERS],
+])('%s has no complaint', (tool, ...flags) => {
+  const { status, stdout } = spawnSync(resolve('node_modules/.bin', tool), [tarball, ...flags], { encoding: 'utf8' })
+  expect(status, stdout).toBe(0)
+})
+
 describe.each([
-  ['tarball', () => join(root, run('.', 'npm', 'pack', '--silent', '--pack-destination', root).trim())],
+  ['tarball', () => tarball],
   ['git', () => `git+${pathToFileURL('.')}`],
 ])('installed from a %s', (name, locate) => {
   const app = join(root, name)
@@ -62,9 +75,63 @@ describe.each([
   })
 })
 
+describe('the build', () => {
+  const app = join(root, 'tarball')
+  const read = (file) => fs.readFileSync(join(app, 'node_modules/formtap/dist', file), 'utf8')
+  const evaluate = (source, ...flags) => run(app, process.execPath, '--input-type=commonjs', ...flags, '-e', source)
+
+  test.each(['formtap', 'formtap/web', ...ADAPTERS.map((name) => `formtap/${name}`)])(
+    'require and import of %s give the same things',
+    (entry) => {
+      const source = `const required = require('${entry}')
+        import('${entry}').then((imported) => console.log(
+          Object.keys(imported).filter((name) => name !== 'module.exports' && imported[name] !== required[name]),
+          required === (imported.default ?? imported)))`
+      expect(evaluate(source)).toBe('[] true\n')
+    },
+  )
+
+  test.each([
+    ['ES module', []],
+    ['CommonJS', ['--no-experimental-require-module']],
+  ])('the entries of the %s build share their classes', (_, flags) => {
+    const source = `const { FormError } = require('formtap')
+      const app = require('fastify')().register(require('formtap/fastify')).post('/', () => '')
+      app.setErrorHandler((error) => String(error instanceof FormError))
+      app.listen({ host: '127.0.0.1', port: 0 })
+        .then((url) => fetch(url, { method: 'POST', headers: { 'content-type': '${FORM}' }, body: 'a=%FF' }))
+        .then(async (response) => console.log(await response.text(), require('formtap/web').FormError === FormError))
+        .finally(() => app.close())`
+    expect(evaluate(source, ...flags)).toBe('true true\n')
+  })
+
+  test('legacy charsets and the table of media types are loaded on first use', () => {
+    const source = `const { get } = require('formtap'), { urlencoded } = require('formtap/express')
+      const show = () => console.log(Object.keys(require.cache).join().match(/(?<!load-)(charsets|mime-types)\\.cjs/g))
+      show(get('a=%EF%BF%BD', 'a', { strictText: true }), urlencoded())
+      show(get('a=%E9', 'a', { charset: 'latin1' }), urlencoded({ type: 'txt' }))`
+    expect(evaluate(source)).toBe("null\n[ 'charsets.cjs', 'mime-types.cjs' ]\n")
+  })
+
+  test.each(['chunks/core.js', 'cjs/chunks/core.js'])('the hot loops in %s work on constants', (file) => {
+    const code = read(file)
+    expect(code).not.toMatch(/\b(Byte|Layout|Mark|Position|State|Style)\.[A-Z]/)
+    const table = (keyword) => new RegExp(`^${keyword} \\S+ = .*(Int\\d+Array|Uint8Array|DataView)\\b`, 'm')
+    expect(code).toMatch(table('const'))
+    expect(code).not.toMatch(table('var'))
+  })
+
+  test('bundled code keeps its licence', () => {
+    const licence = fs.readFileSync('node_modules/@exodus/bytes/LICENSE', 'utf8').trim()
+    expect(read('THIRD-PARTY-NOTICES.md')).toContain(licence)
+  })
+})
+
 test("the docs' code samples compile", () => {
   const folder = join(root, 'tarball')
-  const pages = ['README.md', ...fs.readdirSync('docs').map((page) => `docs/${page}`)]
+  // The recipes need frameworks that only test/toolchains has, and are compiled there.
+  const docs = fs.readdirSync('docs').filter((page) => page !== 'recipes.md')
+  const pages = ['README.md', ...docs.map((page) => `docs/${page}`)]
   const samples = pages.flatMap((page) =>
     Array.from(fs.readFileSync(page, 'utf8').matchAll(/^```[jt]s\n(.*?)^```/gms), ([, code], at) => {
       const file = `${page.replace(/\W/g, '-')}-${at + 1}.ts`
