@@ -1,5 +1,6 @@
 import { parseArgs } from 'node:util'
 import { findCharset } from '../core/charset.js'
+import { NO_LIMITS } from '../core/limits.js'
 import type { EscapeOptions, Limits, TextOptions } from '../index.js'
 import { UsageError } from './failure.js'
 
@@ -61,6 +62,7 @@ export function escapeOptions(flags: Flags): EscapeOptions {
 
 export function limits(flags: Flags): Limits {
   return {
+    ...NO_LIMITS,
     keyBytes: count(flags, 'key-bytes') ?? Infinity,
     valueBytes: count(flags, 'value-bytes') ?? Infinity,
     fields: count(flags, 'fields') ?? Infinity,

@@ -8,17 +8,25 @@ export const enum Style {
   Php = 1024,
 }
 
-/** The characters that each style leaves as they are. */
-const KEPT = [/[\w~.-]/, /[\w*.-]/, /[\w.-]/]
-
 /** For each style and byte, what stands for it: up to three characters, and their number in the top byte. */
-const ESCAPES = Int32Array.from({ length: KEPT.length * Style.Whatwg }, (_, entry) => {
-  const character = String.fromCharCode(entry & 0xff)
-  let text = `%${(entry & 0xff).toString(16).toUpperCase().padStart(2, '0')}`
-  if (KEPT[Math.floor(entry / Style.Whatwg)].test(character)) text = character
-  if (character === ' ' && !(entry & Style.EscapedSpace)) text = '+'
-  return text.charCodeAt(0) | (text.charCodeAt(1) << 8) | (text.charCodeAt(2) << 16) | (text.length << 24)
-})
+const ESCAPES = new Int32Array(Style.Php + Style.Whatwg)
+
+// This runs at every start-up, so it makes no strings and fills the other styles by copying.
+const hexDigit = (value: number): number => value + (value < 10 ? 0x30 : 0x37)
+const alone = (byte: number): number => byte | (1 << 24)
+for (let byte = 0; byte < 256; byte++) {
+  ESCAPES[byte] = Byte.Percent | (hexDigit(byte >> 4) << 8) | (hexDigit(byte & 15) << 16) | (3 << 24)
+}
+for (const byte of utf8Encoder.encode('ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-')) {
+  ESCAPES[byte] = alone(byte)
+}
+ESCAPES.copyWithin(Style.EscapedSpace, 0, Style.EscapedSpace)
+ESCAPES[Byte.Space] = alone(Byte.Plus)
+for (const style of [Style.Whatwg, Style.Php]) ESCAPES.copyWithin(style, 0, Style.Whatwg)
+for (const spacing of [Style.Default, Style.EscapedSpace]) {
+  ESCAPES[spacing + 0x7e] = alone(0x7e) // ~
+  ESCAPES[spacing + Style.Whatwg + 0x2a] = alone(0x2a) // *
+}
 
 /** How many bytes are escaped at a time. */
 const PIECE = 8 * 1024

@@ -4,6 +4,7 @@ import { RecordBuilder } from '../../query/record.js'
 import { HeldChunks, type Lookahead } from '../../read/lookahead.js'
 import type { Ending, Sink } from '../../read/sink.js'
 import { toBuffer } from '../whole-body.js'
+import type { FormtapOptions } from './options.js'
 
 export type Done = (error: Error | null, body?: unknown) => void
 
@@ -12,25 +13,29 @@ const BARE: object = Object.create(null)
 
 /** Builds `request.body`: a record, or whatever the `parser` option makes of the text. */
 export class BodySink extends RecordBuilder implements Sink {
-  readonly #parser: ((text: string) => unknown) | undefined
+  readonly #request: object
+  readonly #options: FormtapOptions
   #parsed: unknown
   #done: Done | undefined
 
-  constructor(parser: ((text: string) => unknown) | undefined, done: Done) {
+  constructor(request: object, options: FormtapOptions, done: Done) {
     super(BARE)
-    this.#parser = parser
+    this.#request = request
+    this.#options = options
     this.#done = done
   }
 
   lookahead(plan: Plan): Lookahead | undefined {
-    const parser = this.#parser
-    if (parser === undefined) return undefined
+    const { parser, rawBody } = this.#options
+    if (!parser && !rawBody) return undefined
     const held = new HeldChunks(plan)
     const write = (chunk: Chunk, last: boolean): ReturnType<Lookahead['write']> => {
       held.add(chunk)
       if (!last) return undefined
-      this.#parsed = parser(toBuffer(held.chunks).toString())
-      return { chunks: [], charset: 'utf-8' }
+      const bytes = toBuffer(held.chunks)
+      if (rawBody) Object.assign(this.#request, { rawBody: bytes })
+      this.#parsed = parser?.(bytes.toString())
+      return { chunks: parser ? [] : held.chunks, charset: undefined }
     }
     return { write }
   }
@@ -38,7 +43,7 @@ export class BodySink extends RecordBuilder implements Sink {
   settle(ending: Ending, error: unknown): void {
     const done = this.#done
     this.#done = undefined
-    if (ending === 'complete') done?.(null, this.#parser ? this.#parsed : this.record)
+    if (ending === 'complete') done?.(null, this.#options.parser ? this.#parsed : this.record)
     else done?.(error as Error)
   }
 }

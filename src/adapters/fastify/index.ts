@@ -37,7 +37,8 @@ async function register(fastify: FastifyInstance, options: FormtapOptions): Prom
   })
   fastify.addHook('preParsing', (request, _reply, _payload, done) => done(sortRequest(request)))
   fastify.addHook('onError', (_request, reply, error, done) => {
-    if (error instanceof FormError) Object.assign(error, { statusCode: error.status })
+    // NestJS answers 500 to an error without `expose`.
+    if (error instanceof FormError) Object.assign(error, { statusCode: error.status, expose: error.status < 500 })
     // Closing the connection under a client that is still sending would cost it the answer.
     if (discarding.has(error)) reply.removeHeader('connection')
     done()
@@ -53,7 +54,7 @@ async function register(fastify: FastifyInstance, options: FormtapOptions): Prom
       return
     }
     const source = new PayloadSource(request, payload, limit)
-    const sink = new BodySink(options.parser, finish)
+    const sink = new BodySink(request, options, finish)
     const driver = new Driver(source, sink, readingOptions(options, limit), FRAMEWORK_LIMITS)
     if (source.isDeclaredTooLarge) driver.fail(bodyTooLarge(limit))
     else driver.start()

@@ -3,7 +3,7 @@ import { BOOLEAN, COUNT, checkOptions } from '../../core/check-options.js'
 import { TEXT_RULES } from '../../core/options.js'
 import type { ParserOptions } from '../../read/options.js'
 
-/** The options of @fastify/formbody, and four more. */
+/** The options of @fastify/formbody, and five more. */
 export interface FormtapOptions {
   /** The largest body in bytes, unless the route has its own limit. Default: the server's `bodyLimit`. */
   bodyLimit?: number | undefined
@@ -13,6 +13,8 @@ export interface FormtapOptions {
   charset?: string | undefined
   /** `false` reads bytes that are not text as U+FFFD, instead of answering 400. Default: `true`. */
   strictText?: boolean | undefined
+  /** Keeps the body, decompressed but not decoded, as `request.rawBody`, unless it is streamed. Default: `false`. */
+  rawBody?: boolean | undefined
   /** `false` refuses compressed bodies. Default: `true`. */
   inflate?: boolean | undefined
   /** How many times its size a compressed body may become, once that is over 128 KiB. Default: 200. */
@@ -22,13 +24,13 @@ export interface FormtapOptions {
 /** What a route's `config.formStream` holds. */
 export type FormStream = ParserOptions | ((request: FastifyRequest) => ParserOptions | Promise<ParserOptions>)
 
-const RULES = { ...TEXT_RULES, bodyLimit: COUNT, inflate: BOOLEAN, inflateRatio: COUNT }
+const RULES = { ...TEXT_RULES, bodyLimit: COUNT, rawBody: BOOLEAN, inflate: BOOLEAN, inflateRatio: COUNT }
 
 /** Options that it does not know are ignored, as Fastify passes on its own, such as `prefix`. */
 export function checkPluginOptions(options: FormtapOptions): void {
-  const { bodyLimit, parser, charset, strictText, inflate, inflateRatio } = options
+  const { bodyLimit, rawBody, parser, charset, strictText, inflate, inflateRatio } = options
   if (parser !== undefined && typeof parser !== 'function') throw new TypeError('parser must be a function')
-  checkOptions({ bodyLimit, charset, strictText, inflate, inflateRatio }, RULES)
+  checkOptions({ bodyLimit, rawBody, charset, strictText, inflate, inflateRatio }, RULES)
 }
 
 /** The options for reading one request. A streaming route's `own` come first. */

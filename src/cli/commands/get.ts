@@ -8,7 +8,7 @@ import { readBodies } from '../input/body.js'
 import { batched, type Emit } from '../output/batch.js'
 import { printableLines } from '../terminal.js'
 
-type ReadOptions = Omit<ParserOptions, 'stream'>
+type ReadOptions = Omit<ParserOptions, 'stream' | 'multipart'>
 
 export const get: Command = {
   usage: 'KEY [file]',
