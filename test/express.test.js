@@ -12,6 +12,7 @@ import { FORM } from './support/tools.js'
 
 const charset = (label) => ({ headers: { 'content-type': `${FORM['content-type']}; charset=${label}` } })
 const encoded = (coding) => ({ headers: { 'content-encoding': coding } })
+const later = (_req, _res, next) => setTimeout(next, 2)
 const refuse = (thrown) => () => {
   throw thrown()
 }
@@ -25,8 +26,8 @@ describe.each([
     app.use(middleware, (req, res) =>
       res.json({ body: req.body, plain: req.body && Object.getPrototypeOf(req.body) === Object.prototype }),
     )
-    app.use(({ status, statusCode, type, expose, limit }, _req, res, _next) =>
-      res.status(status).json({ statusCode, type, expose, limit }),
+    app.use(({ status, statusCode, type, expose, limit, message }, _req, res, _next) =>
+      res.status(status).json({ statusCode, type, expose, limit, message }),
     )
     return serve(app)
   }
@@ -40,57 +41,92 @@ describe.each([
 
   const nested = { extended: true }
   test.each([
-    [undefined, 'a=1&b=x+y&a=2&c[d]=3&flag&=v&__proto__=p&toString=s&[w]=4&[]=5&[__proto__]=6', {}, 200],
-    [undefined, '\uFEFFa=1&%EF%BB%BFb=2', {}, 200],
-    [undefined, '', {}, 200],
-    [nested, '0=a&[]=b&x=c&x[y]=d&x[150]=e&x[0]=f', {}, 200],
-    [undefined, undefined, { method: 'GET' }, 200],
-    [undefined, '{}', { headers: { 'content-type': 'application/json' } }, 200],
-    [undefined, `${'k'.repeat(20_000)}=1`, {}, 200],
-    [nested, 'u[name]=a&u[tags][]=x&u[tags][]=y&r[1][n]=2&r[0][n]=1&gap[5]=b&gap[2]=a&far[100]=z', {}, 200],
-    [nested, 'a[__proto__][x]=1&__proto__[y]=2&b[constructor][prototype][z]=3&c[hasOwnProperty]=4', {}, 200],
-    [nested, 'a[b=1&c[d]e=2&f[g[h]]=3&[i][j]=4&k[][l]=5&k[][m]=6&n[][]=7', {}, 200],
-    [nested, 'a=1&a[b]=2&c[d]=3&c=4&e[0]=5&e[0][f]=6&g=7&g[]=8&h[200]=9&h=0&i=1&i[200]=2', {}, 200],
-    [nested, `a${'[b]'.repeat(32)}=1`, {}, 200],
-    [nested, `a${'[b]'.repeat(33)}=1`, {}, 400],
-    [{ ...nested, depth: 1 }, 'a[b][c]=1', {}, 400],
-    [{ ...nested, depth: 0 }, 'a[b][c]=1', {}, 200],
-    [nested, Array.from({ length: 500 }, (_, n) => `a[${n}]=${n}`).join('&'), {}, 200],
-    [{}, Array(1000).fill('a').join('&'), {}, 200],
-    [{}, Array(1001).fill('a').join('&'), {}, 413],
-    [{ parameterLimit: 2 }, 'a&&', {}, 413],
-    [{ parameterLimit: Infinity }, Array(5000).fill('a').join('&'), {}, 200],
-    [{}, 'a'.repeat(102_400), {}, 200],
-    [{}, 'a'.repeat(102_401), {}, 413],
-    [{ limit: '1kb' }, ['a'.repeat(1025)], {}, 413],
-    [{ limit: 1024 }, zlib.gzipSync('a'.repeat(2048)), encoded('gzip'), 413],
-    [{}, zlib.brotliCompressSync('a=1'), encoded('br'), 200],
-    [{}, zlib.gzipSync('a=1').subarray(0, -2), encoded('gzip'), 400],
-    [{}, 'a=1', encoded('compress'), 415],
-    [{ inflate: false }, zlib.gzipSync('a=1'), encoded('gzip'), 415],
-    [{}, 'a=%E9', charset('ISO-8859-1'), 200],
-    [{}, 'a=1', charset('klingon'), 415],
-    [{ defaultCharset: 'iso-8859-1' }, 'a=%E9', {}, 200],
-    [{ charsetSentinel: true }, 'a=%E9&utf8=%26%2310003%3B', {}, 200],
-    [{ charsetSentinel: true }, 'utf8=%E2%9C%93&a=%C3%A9&utf8=x', charset('iso-8859-1'), 200],
-    [{ charsetSentinel: true }, 'utf8=x&utf8=y&utf8=z', {}, 200],
     [
+      'flat keys of every kind',
+      undefined,
+      'a=1&b=x+y&a=2&c[d]=3&flag&=v&__proto__=p&toString=s&[w]=4&[]=5&[__proto__]=6',
+      {},
+      200,
+    ],
+    ['a BOM', undefined, '\uFEFFa=1&%EF%BB%BFb=2', {}, 200],
+    ['an empty body', undefined, '', {}, 200],
+    ['a key as value and container', nested, '0=a&[]=b&x=c&x[y]=d&x[150]=e&x[0]=f', {}, 200],
+    ['a GET', undefined, undefined, { method: 'GET' }, 200],
+    ['another type', undefined, '{}', { headers: { 'content-type': 'application/json' } }, 200],
+    ['a very long key', undefined, `${'k'.repeat(20_000)}=1`, {}, 200],
+    [
+      'arrays, gaps and far indices',
+      nested,
+      'u[name]=a&u[tags][]=x&u[tags][]=y&r[1][n]=2&r[0][n]=1&gap[5]=b&gap[2]=a&far[100]=z',
+      {},
+      200,
+    ],
+    [
+      'names from Object.prototype',
+      nested,
+      'a[__proto__][x]=1&__proto__[y]=2&b[constructor][prototype][z]=3&c[hasOwnProperty]=4',
+      {},
+      200,
+    ],
+    ['malformed brackets', nested, 'a[b=1&c[d]e=2&f[g[h]]=3&[i][j]=4&k[][l]=5&k[][m]=6&n[][]=7', {}, 200],
+    [
+      'keys that collide',
+      nested,
+      'a=1&a[b]=2&c[d]=3&c=4&e[0]=5&e[0][f]=6&g=7&g[]=8&h[200]=9&h=0&i=1&i[200]=2',
+      {},
+      200,
+    ],
+    ['32 levels', nested, `a${'[b]'.repeat(32)}=1`, {}, 200],
+    ['33 levels', nested, `a${'[b]'.repeat(33)}=1`, {}, 400],
+    ['over a chosen depth', { ...nested, depth: 1 }, 'a[b][c]=1', {}, 400],
+    ['depth 0', { ...nested, depth: 0 }, 'a[b][c]=1', {}, 200],
+    ['500 indices', nested, Array.from({ length: 500 }, (_, n) => `a[${n}]=${n}`).join('&'), {}, 200],
+    ['1,000 parameters', {}, Array(1000).fill('a').join('&'), {}, 200],
+    ['1,001 parameters', {}, Array(1001).fill('a').join('&'), {}, 413],
+    ['empty parameters count', { parameterLimit: 2 }, 'a&&', {}, 413],
+    ['no parameter limit', { parameterLimit: Infinity }, Array(5000).fill('a').join('&'), {}, 200],
+    ['100 KiB', {}, 'a'.repeat(102_400), {}, 200],
+    ['a byte more', {}, 'a'.repeat(102_401), {}, 413],
+    ['chunks over the limit', { limit: '1kb' }, ['a'.repeat(1025)], {}, 413],
+    ['gzip over the limit', { limit: 1024 }, zlib.gzipSync('a'.repeat(2048)), encoded('gzip'), 413],
+    ['brotli', {}, zlib.brotliCompressSync('a=1'), encoded('br'), 200],
+    ['cut gzip', {}, zlib.gzipSync('a=1').subarray(0, -2), encoded('gzip'), 400],
+    ['an unknown coding', {}, 'a=1', encoded('compress'), 415],
+    ['inflate: false', { inflate: false }, zlib.gzipSync('a=1'), encoded('gzip'), 415],
+    ['ISO-8859-1', {}, 'a=%E9', charset('ISO-8859-1'), 200],
+    ['an unknown charset', {}, 'a=1', charset('klingon'), 415],
+    ['defaultCharset', { defaultCharset: 'iso-8859-1' }, 'a=%E9', {}, 200],
+    ['the Latin-1 sentinel', { charsetSentinel: true }, 'a=%E9&utf8=%26%2310003%3B', {}, 200],
+    ['the UTF-8 sentinel', { charsetSentinel: true }, 'utf8=%E2%9C%93&a=%C3%A9&utf8=x', charset('iso-8859-1'), 200],
+    ['a sentinel that is no check mark', { charsetSentinel: true }, 'utf8=x&utf8=y&utf8=z', {}, 200],
+    [
+      'numeric entities',
       { interpretNumericEntities: true },
       'a=%26%239786%3B&b=%26%23127861%3B&b=%26%2355296%3B%26%239999999%3B',
       charset('iso-8859-1'),
       200,
     ],
-    [{ interpretNumericEntities: true }, 'a=%26%239786%3B', {}, 200],
-    [{ type: ['text/*', 'urlencoded'] }, 'a=1', { headers: { 'content-type': 'text/plain' } }, 200],
-    [{ type: 'text/plain' }, 'a=1', {}, 200],
-    [{ type: () => true }, 'a=1', { headers: { 'content-type': undefined } }, 200],
-    [{ verify: refuse(() => new Error('no')) }, 'a=1', {}, 403],
-    [{ verify: refuse(() => 'no') }, 'a=1', {}, 403],
-    [{ verify: refuse(() => Object.assign(new Error('no'), { status: 401, type: 'own' })) }, 'a=1', {}, 401],
-  ])('answers as body-parser does, case %#', async (options, body, request, status) => {
-    const [theirs, ours] = await (await both(options))(body, request)
-    expect(ours).toEqual(theirs)
-    expect(ours.status).toBe(status)
+    ['numeric entities in UTF-8', { interpretNumericEntities: true }, 'a=%26%239786%3B', {}, 200],
+    ['a list of types', { type: ['text/*', 'urlencoded'] }, 'a=1', { headers: { 'content-type': 'text/plain' } }, 200],
+    ['a type that does not match', { type: 'text/plain' }, 'a=1', {}, 200],
+    ['a type function', { type: () => true }, 'a=1', { headers: { 'content-type': undefined } }, 200],
+    ['verify throws an error', { verify: refuse(() => new Error('no')) }, 'a=1', {}, 403],
+    ['verify throws a string', { verify: refuse(() => 'no') }, 'a=1', {}, 403],
+    [
+      'verify throws its own status',
+      { verify: refuse(() => Object.assign(new Error('no'), { status: 401, type: 'own' })) },
+      'a=1',
+      {},
+      401,
+    ],
+  ])('answers as body-parser does: %s', async (name, options, body, request, status) => {
+    for (const before of [[], [later]]) {
+      const [theirs, ours] = await (await both(options, ...before))(body, request)
+      // body-parser passes on zlib's own message.
+      if (name === 'cut gzip') theirs.body.message = 'The body is not whole, valid gzip data'
+      expect(ours).toEqual(theirs)
+      expect(ours.status).toBe(status)
+    }
   })
 
   test('builds random nested forms as body-parser does', async () => {
@@ -129,6 +165,61 @@ describe.each([
     const body = `a=%E9&utf8=%26%2310003%3B&b=${'x'.repeat(9000)}`
     const [theirs, ours] = await (await both({ charsetSentinel: true }))(body)
     expect([ours, ours.body.body.a]).toEqual([theirs, 'é'])
+  })
+
+  test('takes the first charset field that has a value', async () => {
+    const port = await start(urlencoded({ charsetField: '_charset_' }))
+    for (const padding of ['', `&p=${'x'.repeat(90_000)}`])
+      expect((await post(port, `_charset_=&_charset_=windows-1252&n=Zo%EB${padding}`)).body.body.n).toBe('Zoë')
+  })
+
+  test('leaves a request that is marked as parsed', async () => {
+    const mark = (req, _res, next) => next(void Object.assign(req, { _body: true, body: { mine: '1' } }))
+    expect((await post(await start(mark, urlencoded()), 'a=1')).body.body).toEqual({ mine: '1' })
+  })
+
+  test('says so if the answer went before it, and the body with that', async () => {
+    const failed = deferred()
+    const answer = (_req, res, next) => res.end('0').on('finish', next)
+    await post(await start(answer, urlencoded(), (error, _req, _res, _next) => failed.resolve(error)), 'a=1')
+    expect(await failed).toMatchObject({
+      code: 'ERR_FORM_BODY_CONSUMED',
+      message: expect.stringContaining('discarded'),
+    })
+  })
+
+  test('limits the ratio of decompression, unless told not to', async () => {
+    const bomb = zlib.gzipSync(`a=${'x'.repeat(900_000)}`)
+    const send = async (options) => post(await start(urlencoded({ limit: '1mb', ...options })), bomb, encoded('gzip'))
+    expect(await send({})).toMatchObject({ status: 413, body: { message: expect.stringContaining('(inflateRatio)') } })
+    expect((await send({ inflateRatio: Infinity })).body.body.a).toHaveLength(900_000)
+  })
+
+  test('reads what senders really give', async () => {
+    const port = await start(urlencoded())
+    const type = FORM['content-type']
+    for (const [body, headers] of [
+      ['n=%C3%A9', { 'content-type': `${type}, ${type}` }],
+      ['n=%E9', { 'content-type': `${type}; charset=ISO8859_1` }],
+      ['n=%E9', { 'content-encoding': 'ISO-8859-1' }],
+      [zlib.gzipSync(zlib.deflateSync('n=%C3%A9')), { 'content-encoding': 'deflate, gzip' }],
+    ])
+      expect((await post(port, body, { headers })).body.body).toEqual({ n: 'é' })
+  })
+
+  test('lets the event loop turn while it builds a large body', async () => {
+    let turns = 0
+    let timer
+    const count = () => {
+      turns++
+      timer = setImmediate(count)
+    }
+    const countFromTheEnd = (req, _res, next) => next(void req.on('end', count))
+    const stop = (req, res) => res.json([req.body.r.length, clearImmediate(timer)])
+    const port = await start(countFromTheEnd, urlencoded({ ...nested, limit: '9mb', parameterLimit: Infinity }), stop)
+    const body = Array.from({ length: 50_000 }, (_, n) => `r[${n}][a]=1`).join('&')
+    expect((await post(port, body)).body[0]).toBe(50_000)
+    expect(turns).toBeGreaterThan(20)
   })
 
   test('shows verify the same bytes and charset', async () => {

@@ -1,13 +1,18 @@
 import http from 'node:http'
-import { Readable } from 'node:stream'
+import { PassThrough, Readable } from 'node:stream'
+import { setTimeout } from 'node:timers/promises'
 import zlib from 'node:zlib'
 import formbody from '@fastify/formbody'
+import fastifyMultipart from '@fastify/multipart'
 import fc from 'fast-check'
 import Fastify from 'fastify'
 import formtap from 'formtap/fastify'
+import { Minipass } from 'minipass'
 import qs from 'qs'
-import { expect, onTestFinished, test } from 'vitest'
-import { post } from './support/servers.js'
+import stream2 from 'readable-stream2'
+import { describe, expect, onTestFinished, test } from 'vitest'
+import { PROTOCOLS } from './support/connections.js'
+import { deferred, post, startPost } from './support/servers.js'
 import { FORM, gather } from './support/tools.js'
 
 const echo = async (request) => ({ body: request.body })
@@ -44,21 +49,125 @@ const inflating = (payload) =>
   })
 
 test.each([
-  [{}, 'a=1&b=x+%C3%A9&a=2&c[d]=3&flag&=v&__proto__=p&?q', {}, 200],
-  [{}, '', {}, 200],
-  [{}, `${'k'.repeat(20_000)}&${'a&'.repeat(200_000)}`, {}, 200],
-  [{}, 'a', { headers: { 'content-type': 'text/html' } }, 415],
-  [{ options: { parser: (text) => qs.parse(text) } }, 'a[b]=%FF', {}, 200],
-  [{ options: { parser: JSON.parse } }, 'a', {}, 500],
-  [{ options: { parser: String, bodyLimit: 2 } }, ['abc'], {}, 413],
-  [replacing(inflating), zlib.gzipSync('a=1'), gzipped, 200],
-  [replacing(inflating), zlib.gzipSync('a'.repeat(101)), gzipped, 413],
-  [replacing(() => Readable.from(['a=12'])), 'a=1', {}, 400],
-  [replacing(() => Object.assign(Readable.from(['a']), { receivedEncodedLength: 101 })), ['a'], {}, 413],
-  [replacing(failing), 'a=1', {}, 418],
-])('answers as @fastify/formbody does, case %#', async (setup, body, request, status) => {
-  const [theirs, ours] = await (await both(setup))(body, request)
-  expect([ours, ours.status]).toEqual([theirs, status])
+  ['keys of every kind', {}, 'a=1&b=x+%C3%A9&a=2&c[d]=3&flag&=v&__proto__=p&?q', {}, 200],
+  ['an empty body', {}, '', {}, 200],
+  ['a large body', {}, `${'k'.repeat(20_000)}&${'a&'.repeat(200_000)}`, {}, 200],
+  ['another type', {}, 'a', { headers: { 'content-type': 'text/html' } }, 415],
+  ['a parser', { options: { parser: (text) => qs.parse(text) } }, 'a[b]=%FF', {}, 200],
+  ['a parser that throws', { options: { parser: JSON.parse } }, 'a', {}, 500],
+  ['a parser over the limit', { options: { parser: String, bodyLimit: 2 } }, ['abc'], {}, 413],
+  ["a hook's stream", replacing(inflating), zlib.gzipSync('a=1'), gzipped, 200],
+  ["a hook's stream over the limit", replacing(inflating), zlib.gzipSync('a'.repeat(101)), gzipped, 413],
+  ["a hook's stream of another length", replacing(() => Readable.from(['a=12'])), 'a=1', {}, 400],
+  [
+    "a hook's stream that was sent too large",
+    replacing(() => Object.assign(Readable.from(['a']), { receivedEncodedLength: 101 })),
+    ['a'],
+    {},
+    413,
+  ],
+  ["a hook's stream that fails", replacing(failing), 'a=1', {}, 418],
+])('answers as @fastify/formbody does: %s', async (_name, setup, body, request, status) => {
+  for (const hooks of [{}, { onRequest: () => setTimeout(2) }, { onRequest: async () => {} }]) {
+    const [theirs, ours] = await (await both({ ...setup, route: { ...setup.route, ...hooks } }))(body, request)
+    expect([ours, ours.status]).toEqual([theirs, status])
+  }
+})
+
+test.each([
+  ['an empty async hook', { onRequest: async () => {} }],
+  ['a slow hook', { onRequest: () => setTimeout(5) }],
+  ['a hook that gives a stream', { preParsing: async (_request, _reply, payload) => payload.pipe(new PassThrough()) }],
+  [
+    'a hook that gives an old stream',
+    { preParsing: async (_request, _reply, payload) => payload.pipe(new stream2.PassThrough()) },
+  ],
+  ['a hook that gives a minipass', { preParsing: async (_request, _reply, payload) => payload.pipe(new Minipass()) }],
+])('every size is read behind %s', async (_name, route) => {
+  const port = await start(formtap, { route })
+  for (const size of [3, 4096, 4097, 900_000])
+    expect((await post(port, 'a='.padEnd(size, 'x'))).body.body.a).toHaveLength(size - 2)
+})
+
+test("a refusal's headers do not depend on the body's size", async () => {
+  const send = await PROTOCOLS['HTTP/1.1'].connect(await start(formtap))
+  for (const size of [5, 500_000]) {
+    const request = send('/', { ...FORM, 'content-length': size })
+    await request.write('a=%E9'.padEnd(size, '&'))
+    expect(await request.answer).toEqual({ status: 400, closes: false })
+  }
+})
+
+describe.each([
+  ['the request', {}],
+  ["a hook's stream", { preParsing: async (_request, _reply, payload) => payload.pipe(new PassThrough()) }],
+])('a streaming route on %s', (_name, hooks) => {
+  const route = { ...hooks, config: { formStream: {} } }
+
+  test('fails its loop when the client leaves', async () => {
+    const [started, outcome] = [deferred(), deferred()]
+    const handler = async (request) => outcome.resolve(await gather(request.body, started.resolve()))
+    const socket = startPost(await start(formtap, { route, handler }), 100)
+    socket.write('amount=10')
+    await started
+    socket.destroy()
+    expect(await outcome).toMatchObject({ fields: [], error: { code: 'ERR_FORM_ABORTED' } })
+  })
+
+  test.each([true, false])('keeps the connection if it answers early (having looked: %s)', async (looks) => {
+    const handler = async (request) => {
+      if (looks) for await (const _ of request.body) break
+      return {}
+    }
+    const send = await PROTOCOLS['HTTP/1.1'].connect(await start(formtap, { route, handler }))
+    for (const size of [900_000, 2]) {
+      const request = send('/', { ...FORM, 'content-length': size })
+      request.write('a&'.repeat(size / 2))
+      expect((await request.answer).status).toBe(200)
+    }
+  })
+})
+
+test.each([
+  ['alone', () => {}],
+  ['beside @fastify/multipart', (app) => app.register(fastifyMultipart)],
+  [
+    'beside a parser for every type',
+    (app) => app.addContentTypeParser('*', (_request, _payload, done) => done(null, 'theirs')),
+  ],
+  ['after a hook that asks for the type', (app) => app.addHook('onRequest', async (request) => void request.mediaType)],
+])('multipart reaches only the streaming routes that ask for it, %s', async (name, prepare) => {
+  const app = Fastify({ forceCloseConnections: true }).register(formtap)
+  prepare(app)
+  const handler = async (request) => ({ ...(await gather(request.body)), type: request.mediaType })
+  app.post('/takes', { config: { formStream: { multipart: true } } }, handler)
+  app.post('/refuses', { config: { formStream: {} } }, handler)
+  app.post('/other', async (request) => request.body ?? (await request.file()).filename)
+  const address = await app.listen({ host: '127.0.0.1', port: 0 })
+  onTestFinished(() => app.close())
+  const body = new FormData()
+  body.append('a', '1')
+  body.append('f', new Blob(['hi']), 'f.txt')
+  const send = (path) => fetch(address + path, { method: 'POST', body })
+
+  const fields = [
+    ['a', '1'],
+    ['f', { hex: '6869' }],
+  ]
+  expect(await (await send('/takes')).json()).toEqual({ fields, type: 'multipart/form-data' })
+  expect((await send('/refuses')).status).toBe(415)
+  const other = name.includes('@') ? 'f.txt' : name.includes('every') ? 'theirs' : 'FST_ERR_CTP_INVALID_MEDIA_TYPE'
+  expect(await (await send('/other')).text()).toContain(other)
+})
+
+test('takes a Content-Type that was sent twice, and has options for compression', async () => {
+  const twice = { headers: { 'content-type': `${FORM['content-type']}, ${FORM['content-type']}` } }
+  expect((await post(await start(formtap), 'a=1', twice)).body).toEqual({ body: { a: '1' } })
+  const bomb = zlib.gzipSync(`a=${'x'.repeat(900_000)}`)
+  const statusWith = async (options) => (await post(await start(formtap, { options }), bomb, gzipped)).status
+  expect(await Promise.all([{}, { inflateRatio: Infinity }, { inflate: false }].map(statusWith))).toEqual([
+    413, 200, 415,
+  ])
 })
 
 test.each([
@@ -160,7 +269,7 @@ test('a streaming route gets fields, within the limit that applies', async () =>
 
 test("a hook's stream that fails before a streaming route reads it fails only that route", async () => {
   const route = { ...replacing(inflating).route, config: { formStream: {} } }
-  const handler = async (request) => gather(request.body, await new Promise((resolve) => setTimeout(resolve, 50)))
+  const handler = async (request) => gather(request.body, await setTimeout(50))
   expect((await post(await start(formtap, { route, handler }), 'not gzip')).body.error.code).toBe('ERR_FORM_ABORTED')
 })
 
@@ -171,6 +280,7 @@ test('a streaming route gets nothing but fields', async () => {
     awaited: false,
   })
   expect((await post(port, '', { headers: { 'content-type': undefined } })).body).toEqual({ fields: [] })
+  expect((await post(port, 'a=1', { headers: { 'content-type': undefined } })).status).toBe(415)
   expect(
     (await post(port, '[{"key":"a","value":{}}]', { headers: { 'content-type': 'application/json' } })).status,
   ).toBe(415)

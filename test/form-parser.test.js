@@ -64,6 +64,18 @@ describe('listeners', () => {
     expect(seen).toEqual(['first a', 'first b', 'first c', 'once d'])
   })
 
+  test.each([[['field']], [[]]])('get nothing more after removeAllListeners(...%j)', async (args) => {
+    const { parser, seen } = listening()
+    parser.write('a&b&')
+    parser.removeAllListeners(...args).write('c&')
+    const late = []
+    await finished(parser.on('field', (key) => late.push(key)).end('d'))
+    expect([seen, late]).toEqual([
+      ['a=', 'b='],
+      ['c', 'd'],
+    ])
+  })
+
   test('get nothing more once one destroys the parser', async () => {
     const seen = []
     const parser = new FormParser().on('field', (key) => seen.push(key) === 3 && parser.destroy())
@@ -179,6 +191,34 @@ describe('streamed values', () => {
     expect(seen).toEqual(['a=1', 'b=2'])
   })
 
+  test('are skipped by a loop that ignores them', async () => {
+    const keys = []
+    for await (const { key } of new FormParser({ stream: ['file'] }).end(body)) keys.push(key)
+    expect(keys).toEqual(['a', 'file', 'b'])
+  })
+
+  test('are skipped once the destination that they are piped to has failed', async () => {
+    const { parser, seen } = listening({ stream: ['file'] })
+    const full = new Writable({ write: (_chunk, _encoding, done) => done(new Error('full')) }).on('error', () => {})
+    await finished(parser.on('stream', (_key, value) => value.pipe(full)).end(body))
+    expect(seen).toEqual(['a=1', 'b=2'])
+  })
+
+  test.each(['file=whole&b=hal', 'file=hal', 'file=whole&a&b&c&'])(
+    'fail with a source that dies after %s, though ignored',
+    async (sent) => {
+      const source = new PassThrough()
+      const parser = source.pipe(new FormParser({ stream: ['file'], limits: { fields: 2 } }))
+      const arrival = once(parser, 'stream')
+      source.write(sent)
+      const [, value] = await arrival
+      source.destroy()
+      const error = await failure(parser)
+      expect(error.code).toBe(sent.endsWith('&') ? 'ERR_FORM_TOO_MANY_FIELDS' : 'ERR_FORM_ABORTED')
+      await expect(readAll(value)).rejects.toBe(error)
+    },
+  )
+
   test('fail the parser if their data listener throws', async () => {
     const parser = new FormParser({ stream: ['file'] })
     parser.on('stream', (_key, value) => value.on('data', () => JSON.parse('{')))
@@ -215,6 +255,26 @@ describe('a piped source', () => {
     const source = new PassThrough().destroy()
     await settle()
     expect(await failure(source.pipe(new FormParser()))).toMatchObject({ code: 'ERR_FORM_ABORTED' })
+  })
+
+  test('that dies fails a parser whose listener never answers', async () => {
+    const source = new PassThrough()
+    const parser = source.pipe(new FormParser()).on('field', () => new Promise(() => {}))
+    source.write('a&b&')
+    await settle()
+    source.destroy()
+    expect(await failure(parser)).toMatchObject({ code: 'ERR_FORM_ABORTED' })
+  })
+
+  test('may be unpiped and piped again', async () => {
+    const { parser, seen } = listening()
+    const request = Object.assign(new PassThrough(), { headers: FORM, method: 'POST' })
+    request.pipe(parser)
+    request.write('a=1&b=')
+    await settle()
+    request.unpipe(parser).end('2')
+    await finished(request.pipe(parser))
+    expect(seen).toEqual(['a=1', 'b=2'])
   })
 
   test('may be followed by another', async () => {
@@ -271,6 +331,29 @@ describe('collect, given a parser', () => {
     expect((await run({ limits: { fields: Infinity } }, 100_001)).size).toBe(1)
     const large = new FormParser({ headers: { ...FORM, 'content-length': 2 ** 25 + 1 } })
     await expect(collect(large)).rejects.toMatchObject({ code: 'ERR_FORM_BODY_TOO_LARGE' })
+  })
+
+  describe.each([
+    ['not yet', (parser, body) => setImmediate(() => parser.end(body))],
+    ['partly', (parser, body) => parser.write(body) && setImmediate(() => parser.end())],
+    ['wholly', (parser, body) => parser.end(body)],
+  ])('that has %s been fed', (_name, feed) => {
+    test.each([
+      ['fields', 3, 'TOO_MANY_FIELDS'],
+      ['keyBytes', 2, 'KEY_TOO_LARGE'],
+      ['valueBytes', 2, 'VALUE_TOO_LARGE'],
+      ['bodyBytes', 13, 'BODY_TOO_LARGE'],
+    ])('the stricter %s wins', async (name, size, code) => {
+      const run = async (own, collects) => {
+        const parser = new FormParser({ limits: { [name]: own } }).on('error', () => {})
+        feed(parser, 'ab=%C3%A9&c&d')
+        await Promise.resolve()
+        return collect(parser, { limits: { [name]: collects } })
+      }
+      expect((await run(size, size)).size).toBe(3)
+      await expect(run(99, size - 1)).rejects.toMatchObject({ code: `ERR_FORM_${code}` })
+      await expect(run(size - 1, 99)).rejects.toMatchObject({ code: `ERR_FORM_${code}` })
+    })
   })
 
   test('refuses one that streams values, or whose fields have gone by', async () => {

@@ -1,9 +1,11 @@
 import { getEventListeners } from 'node:events'
 import { PassThrough, Readable } from 'node:stream'
+import { runInNewContext } from 'node:vm'
 import { gzipSync } from 'node:zlib'
 import * as node from 'formtap'
 import * as web from 'formtap/web'
 import { describe, expect, test } from 'vitest'
+import * as polyfill from 'whatwg-fetch'
 import * as webPlatform from '../src/platform/web.ts'
 import { cutInto, FORM, gather, readAll, settle, webStream } from './support/tools.js'
 
@@ -161,6 +163,15 @@ describe('sources', () => {
     ['a Web stream', () => webStream(['a=', '1'])],
     ['fields', () => node.fields(['a=1'])],
     ['a stream that another listens to', () => Readable.from(['a=1']).on('readable', () => {})],
+    ['an ArrayBuffer from another realm', () => runInNewContext('Uint8Array.of(97, 61, 49).buffer')],
+    ['a Response without a body property', () => new polyfill.Response(Buffer.from('a=1'), { headers: FORM })],
+    ['pairs', () => new URLSearchParams('a=1')],
+    [
+      'a generator that filters fields',
+      async function* () {
+        for await (const field of node.fields(['b=2&a=1'])) if (field.key === 'a') yield field
+      },
+    ],
     ['a Blob', () => new Blob(['a=1'])],
     ['a Request', () => asRequest('a=1')],
     [
@@ -173,6 +184,29 @@ describe('sources', () => {
     ['a FormParserStream', () => webStream(['a=1']).pipeThrough(new FormParserStream())],
   ])('%s', async (_name, make) => {
     expect(String(await collect(make()))).toBe('a=1')
+  })
+
+  test('fields are held to the limits, and to only', async () => {
+    const pairs = new URLSearchParams('ab=é&c=1')
+    for (const [limits, code] of [
+      [{ fields: 1 }, 'TOO_MANY_FIELDS'],
+      [{ keyBytes: 1 }, 'KEY_TOO_LARGE'],
+      [{ valueBytes: 1 }, 'VALUE_TOO_LARGE'],
+      [{ bodyBytes: 5 }, 'BODY_TOO_LARGE'],
+    ])
+      await expect(collect(pairs, { limits })).rejects.toMatchObject({ code: `ERR_FORM_${code}` })
+    const withFile = [...pairs, ['f', new File([], 'f')]]
+    expect(String(await collect(withFile, { only: ['c'] }))).toBe('c=1')
+    await expect(collect(withFile)).rejects.toMatchObject({ code: 'ERR_FORM_UNEXPECTED_FILE' })
+    await expect(collect([['a', 1]])).rejects.toThrow(TypeError)
+  })
+
+  test('a generator that throws fails the reader with its own error', async () => {
+    function* failing() {
+      yield 'a=1&'
+      throw new RangeError('disk')
+    }
+    await expect(collect(failing())).rejects.toThrow(RangeError)
   })
 
   test('anything else is a TypeError', async () => {
@@ -275,6 +309,28 @@ test('one huge chunk lets the event loop turn', async () => {
   await collect([Buffer.alloc(8 * 2 ** 20, '&')])
   clearImmediate(timer)
   expect(turns).toBeGreaterThan(10)
+})
+
+test('so do many streamed values in one chunk', async () => {
+  let sinceTurn = 0
+  let most = 0
+  let timer = setImmediate(function reset() {
+    sinceTurn = 0
+    timer = setImmediate(reset)
+  })
+  for await (const _ of node.fields(['photo&'.repeat(10_000)], { stream: ['photo'] }))
+    most = Math.max(most, ++sinceTurn)
+  clearImmediate(timer)
+  expect(most).toBeLessThan(600)
+})
+
+test.each([
+  ['utf-8', '%F0%9F%8D%B5%C3%A9x', '🍵éx'],
+  ['gb18030', '%B2%E8%810%846x', '茶¥x'],
+])('a value of several MiB in %s is right, and still has to be text', async (charset, sent, text) => {
+  const body = `v=${sent.repeat(400_000)}`
+  expect((await collect([body], { charset, strictText: true })).get('v') === text.repeat(400_000)).toBe(true)
+  await expect(collect([body.replace('=', '=%FF')], { charset, strictText: true })).rejects.toMatchObject({ offset: 2 })
 })
 
 test('a signal is let go of after success, and heeded if it fired before', async () => {

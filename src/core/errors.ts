@@ -107,4 +107,10 @@ export function bodyConsumed(): FormError {
   })
 }
 
+export function bodyDiscarded(): FormError {
+  return new FormError('ERR_FORM_BODY_CONSUMED', 'The body was discarded when the answer was sent', {
+    advice: 'start reading it before you end the response',
+  })
+}
+
 export function ignore(): void {}

@@ -247,8 +247,8 @@ export class Driver implements Receiver {
     this.#ending = ending
     this.#error = error
     this.#pending.clear()
-    const keepsSource = ending === 'complete' || (before === State.Unstarted && leavesBodyAlone(error))
-    if (before !== State.Over && !keepsSource) this.#source.release(error)
+    if (before === State.Unstarted && leavesBodyAlone(error)) this.#source.leave?.(error)
+    else if (before !== State.Over && ending !== 'complete') this.#source.release(error)
     this.#sink.settle(ending, error)
   }
 }

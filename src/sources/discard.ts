@@ -2,7 +2,7 @@
 // the rest of its body is read and thrown away, though not without end.
 import type { Chunk } from '../core/bytes.js'
 import { MiB } from '../core/limits.js'
-import { divert, hasAllItsBytes } from './node-internals.js'
+import { divert, hasAllItsBytes, onAnswered } from './node-internals.js'
 import { http2StreamOf, type NodeStream } from './node-stream.js'
 
 export const DISCARD_BYTES: number = 64 * MiB
@@ -31,4 +31,17 @@ export function discard(request: NodeStream, socket: NodeStream | null | undefin
   request.on('close', goRound).on<Chunk>('data', (chunk) => take(chunk) || request.pause?.())
   request.resume?.()
   goRound()
+}
+
+/**
+ * Leaves a body to another parser, and discards it if none has come by the end of the answer. Node means to do so
+ * too, but takes `pipe` for a reader, and overlooks an HTTP/2 answer without a body.
+ */
+export function discardIfLeft(request: NodeStream, socket: NodeStream | null | undefined): void {
+  const discardUnlessRead = (): void => {
+    const readers = request.listenerCount('data') + request.listenerCount('readable')
+    if (readers === 0 || request.destroyed) discard(request, socket)
+  }
+  if (request.destroyed) discardUnlessRead()
+  onAnswered(request.on('close', discardUnlessRead), socket, discardUnlessRead)
 }

@@ -2,8 +2,7 @@
 import { type Http2Stream, http2StreamOf, type NodeStream } from './node-stream.js'
 
 interface Internals extends NodeStream {
-  readonly readableEnded?: boolean
-  /** minipass's name for that. */
+  /** minipass's name for `readableEnded`. */
   readonly emittedEnd?: boolean
   readonly _readableState?: { ended: boolean; endEmitted: boolean }
   /** Whether an HTTP/1 request has been asked for its body. */
@@ -62,10 +61,10 @@ export function divert(request: Internals, take: (chunk: Uint8Array) => boolean)
   request.push = (chunk) => chunk === null || take(chunk)
 }
 
-/** Calls back when the answer to a request has been sent. */
+/** Calls back when the answer to a request has been sent. A mock's answer cannot be seen. */
 export function onAnswered(request: NodeStream, socket: Internals | null | undefined, listener: () => void): void {
   const http2 = http2StreamOf(request)
   const response: (NodeStream & { writableFinished?: boolean }) | null | undefined = http2 ?? socket?._httpMessage
   if (response && !response.writableFinished) response.on('finish', listener)
-  else listener()
+  else if (response) listener()
 }

@@ -1,7 +1,7 @@
 import { isObject } from '../core/check-options.js'
-import { aborted, bodyConsumed, FormError } from '../core/errors.js'
+import { aborted, bodyConsumed, bodyDiscarded, type FormError } from '../core/errors.js'
 import { type HeadersLike, header } from '../http/headers.js'
-import { discard } from './discard.js'
+import { discard, discardIfLeft } from './discard.js'
 import { claim, hasEnded, wasDiscarded } from './node-internals.js'
 import { watchForDeath } from './node-watch.js'
 import type { Message, Receiver, Source } from './source.js'
@@ -10,6 +10,7 @@ import type { Message, Receiver, Source } from './source.js'
 export interface NodeStream {
   readonly destroyed?: boolean
   readonly errored?: Error | null
+  readonly readableEnded?: boolean
   readonly readableDidRead?: boolean
   readonly readableEncoding?: string | null
   readonly headers?: HeadersLike
@@ -69,9 +70,7 @@ function lacksBody(stream: NodeStream, headers: HeadersLike): boolean {
 export function lossOf(stream: NodeStream, message: Message | undefined): FormError | undefined {
   if (wasDiscarded(stream)) {
     if (message && (message.bodyless || header(message.headers, 'content-length') === '0')) return undefined
-    return new FormError('ERR_FORM_BODY_CONSUMED', 'Node discarded the body when the answer was sent', {
-      advice: 'start reading it before you end the response',
-    })
+    return bodyDiscarded()
   }
   // The rest of a bare stream may be a form, but a message's is only part of one.
   const wasRead = hasEnded(stream) ? stream.readableDidRead !== false : stream.readableDidRead && message
@@ -124,6 +123,10 @@ export class NodeStreamSource implements Source {
     this.#state = 'flowing'
     if (this.#needsReads) this.#read()
     else this.#stream.resume?.()
+  }
+
+  leave(): void {
+    if (isRequest(this.#stream)) discardIfLeft(this.#stream, this.#stream.socket)
   }
 
   release(): void {

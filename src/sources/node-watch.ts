@@ -20,7 +20,8 @@ export function watchForDeath(stream: NodeStream, watcher: Watcher): void {
   const die = (cause?: unknown): void => {
     if (finish()) watcher.died((cause as Error | undefined) ?? stream.errored ?? undefined)
   }
-  stream.on('end', () => finish() && watcher.ended())
+  // readable-stream 2 ends a stream that is destroyed.
+  stream.on('end', () => (stream.readableEnded === undefined && stream.destroyed ? die() : finish() && watcher.ended()))
   // An HTTP/2 request says that it has closed while its last bytes still wait to be read.
   stream.on('close', () => over || (stream.destroyed === false && hasAllItsBytes(stream)) || die())
   if (!isFromSocket(stream)) {

@@ -1,7 +1,7 @@
 // What `pipe()` leaves undone: it passes on neither a source's death nor a destination's.
 import type { Readable, Writable } from 'node:stream'
-import { discard } from './discard.js'
-import { claim, hasEnded, onAnswered } from './node-internals.js'
+import { discard, discardIfLeft } from './discard.js'
+import { claim, hasEnded } from './node-internals.js'
 import { isRequest, type NodeStream } from './node-stream.js'
 import { watchForDeath } from './node-watch.js'
 
@@ -22,16 +22,7 @@ export function followPipe(stream: NodeStream, parser: Writable, follower: Follo
     parser.off('unpipe', unpiped)
     piped = false
     if (!parser.destroyed || !isRequest(stream)) return
-    if (!follower.leavesBodyAlone() || stream.destroyed) {
-      discard(stream, socket)
-      return
-    }
-    // Node discards a body that nobody has read once the answer is sent, but takes pipe() for a reader.
-    const discardUnlessRead = (): void => {
-      const readers = stream.listenerCount('data') + stream.listenerCount('readable')
-      if (readers === 0 || stream.destroyed) discard(stream, socket)
-    }
-    stream.on('close', discardUnlessRead)
-    onAnswered(stream, socket, discardUnlessRead)
+    if (follower.leavesBodyAlone()) discardIfLeft(stream, socket)
+    else discard(stream, socket)
   })
 }

@@ -34,6 +34,8 @@ export interface Source {
   open(receiver: Receiver): void
   /** To be called once after `open`, and once for each `write` that gave `false`. */
   resume(): void
+  /** Leaves the body, unopened, to someone else. */
+  leave?(reason: unknown): void
   /** Gives up on the rest, opened or not. An HTTP request stays able to take its answer. */
   release(reason?: unknown): void
 }

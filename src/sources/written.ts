@@ -22,6 +22,8 @@ export class WrittenSource implements Source {
     this.settle()
   }
 
+  leave(_reason: unknown): void {}
+
   release(_reason: unknown): void {}
 
   /** Answers the write that is open, if one is. */

@@ -2,9 +2,9 @@ import type { Readable } from 'node:stream'
 import { errorCodes, type FastifyRequest } from 'fastify'
 import { utf8Length } from '#platform'
 import type { Chunk } from '../../core/bytes.js'
-import { aborted, ignore } from '../../core/errors.js'
+import { aborted, bodyDiscarded, ignore } from '../../core/errors.js'
 import { discard } from '../../sources/discard.js'
-import { hasEnded } from '../../sources/node-internals.js'
+import { hasEnded, onAnswered } from '../../sources/node-internals.js'
 import { watchForDeath } from '../../sources/node-watch.js'
 import type { Message, Receiver, Source } from '../../sources/source.js'
 import { toSource } from '../../sources/to-source.js'
@@ -23,6 +23,7 @@ export class PayloadSource implements Source, Receiver {
   readonly #limit: number
   #receiver: Receiver | undefined
   #received = 0
+  #released = false
 
   constructor({ raw, headers }: FastifyRequest, payload: Payload, limit: number) {
     this.#raw = raw
@@ -32,7 +33,11 @@ export class PayloadSource implements Source, Receiver {
     this.#limit = limit
     // A hook's stream is decompressed already, and may fail before it is read.
     const encoding = payload === raw ? (headers['content-encoding'] ?? '') : ''
-    if (payload !== raw) payload.on('error', ignore)
+    if (payload !== raw) {
+      payload.on('error', ignore)
+      // Node discards a body that is unread by then, but takes the hook for a reader.
+      onAnswered(raw, raw.socket, () => this.#receiver ?? this.release())
+    }
     this.message = {
       bodyless: this.#declared === 0 && payload === raw,
       headers: { 'content-type': headers['content-type'], 'content-encoding': encoding, 'content-length': '' },
@@ -44,6 +49,7 @@ export class PayloadSource implements Source, Receiver {
   }
 
   checkUnread(): void {
+    if (this.#released) throw bodyDiscarded()
     this.#source.checkUnread?.()
   }
 
@@ -61,6 +67,7 @@ export class PayloadSource implements Source, Receiver {
 
   release(reason?: unknown): void {
     const raw = this.#raw
+    this.#released = true
     if (this.#payload !== raw) discard(raw.unpipe(), raw.socket)
     this.#source.release(reason)
   }

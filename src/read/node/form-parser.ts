@@ -179,6 +179,7 @@ export class FormParser<
     else if (ending === 'stopped' || ending === 'died') this.destroy(error as Error)
     else if (!emitter.isDelivered) return
     else if (ending === 'complete') {
+      if (this.#finish) this.push(null)
       this.#callFinish()
       // Nobody reads, so nobody else would let the readable side end.
       if (emitter.taker === 'listeners' || emitter.taker === 'loop') this.resume()

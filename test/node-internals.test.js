@@ -1,0 +1,80 @@
+// Each of these fails if Node changes an undocumented property that we go by.
+import { once } from 'node:events'
+import { IncomingMessage } from 'node:http'
+import http2 from 'node:http2'
+import { Socket } from 'node:net'
+import { PassThrough } from 'node:stream'
+import stream2 from 'readable-stream2'
+import { expect, test } from 'vitest'
+import * as internals from '../src/sources/node-internals.ts'
+import { PROTOCOLS } from './support/connections.js'
+import { deferred, listen } from './support/servers.js'
+import { readAll } from './support/tools.js'
+
+/** A request whose body has not been sent yet, on both sides. */
+async function exchange({ createServer, connect } = PROTOCOLS['HTTP/1.1']) {
+  const arrived = deferred()
+  const start = await connect(await listen(createServer((req, res) => arrived.resolve({ req, res }))))
+  const client = start('/', {})
+  return { client, ...(await arrived) }
+}
+
+test.each([PassThrough, stream2.PassThrough])('a stream shows its last byte, and its end (%#)', async (Stream) => {
+  const stream = new Stream()
+  const state = () => [internals.hasAllItsBytes(stream), internals.hasEnded(stream)]
+  expect(state()).toEqual([false, false])
+  stream.push('a')
+  stream.push(null)
+  expect(state()).toEqual([true, false])
+  await once(stream.resume(), 'end')
+  expect(state()).toEqual([true, true])
+})
+
+test('a real request is told from one that is made by hand', async () => {
+  const kinds = [(await exchange()).req, new IncomingMessage(new Socket()), new PassThrough()]
+  expect(kinds.map(internals.isIncomingMessage)).toEqual([true, true, false])
+  expect(kinds.map(internals.isFromSocket)).toEqual([true, false, false])
+})
+
+test.each(['HTTP/1.1', 'HTTP/2'])('%s: an answer shows, and so does the loss of the unread body', async (name) => {
+  const { req, res } = await exchange(PROTOCOLS[name])
+  let answers = 0
+  internals.onAnswered(req, req.socket, () => answers++)
+  expect([answers, internals.wasDiscarded(req)]).toEqual([0, false])
+  await once(res.writeHead(202).end(), 'close')
+  expect([answers, internals.wasDiscarded(req)]).toEqual([1, true])
+})
+
+test('a claimed body outlives the answer', async () => {
+  const { client, req, res } = await exchange()
+  internals.claim(req)
+  await once(res.end(), 'close')
+  await client.end(await client.write('a=1'))
+  expect(String(await readAll(req))).toBe('a=1')
+})
+
+test.each(['HTTP/1.1', 'HTTP/2'])('%s: the bytes of a destroyed request can be diverted', async (name) => {
+  const { client, req } = await exchange(PROTOCOLS[name])
+  const taken = deferred()
+  await new Promise(setImmediate, req.resume())
+  // As pipeline() destroys it.
+  if (name === 'HTTP/1.1') req.socket = null
+  internals.divert(req.destroy(), taken.resolve)
+  await client.write('a=1')
+  expect(String(await taken)).toBe('a=1')
+})
+
+test.each([
+  ['end', false],
+  ['cut', true],
+])('an HTTP/2 stream that gets an %s has closed at its last byte: %s', async (how, closed) => {
+  const outcome = deferred()
+  const server = http2.createServer().on('stream', (stream) => {
+    internals.onLastByte(stream.resume(), () => outcome.resolve(stream.closed))
+    stream.respond({}, { endStream: true })
+  })
+  const client = (await PROTOCOLS['HTTP/2'].connect(await listen(server)))('/', {})
+  await client.answer
+  client[how]()
+  expect(await outcome).toBe(closed)
+})
