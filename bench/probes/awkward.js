@@ -1,4 +1,4 @@
-import { AWKWARD } from '../awkward-bodies.js'
+import { AWKWARD } from '../bodies/awkward.js'
 import { watchStalls } from '../probe.js'
 
 const [name, factor] = process.argv.slice(2)

@@ -2,7 +2,7 @@
 import querystring from 'node:querystring'
 import fastQuerystring from 'fast-querystring'
 import { collect, Tokenizer } from 'formtap'
-import { cut, makeBody, SHAPES } from '../bodies.js'
+import { cut, makeBody, SHAPES } from '../bodies/usual.js'
 import { heldBytes } from '../probe.js'
 
 // One curly quote in a run of ASCII makes its whole string two bytes a character, which is the worst case.

@@ -5,7 +5,7 @@ import { finished, pipeline } from 'node:stream/promises'
 import { setTimeout } from 'node:timers/promises'
 import busboy from 'busboy'
 import { encodeStream, FormParser, fields } from 'formtap'
-import { makeBody, SHAPES } from '../bodies.js'
+import { makeBody, SHAPES } from '../bodies/usual.js'
 import { peakMiB } from '../probe.js'
 
 const [way, shape, size] = process.argv.slice(2)

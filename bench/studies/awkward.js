@@ -1,4 +1,4 @@
-import { AWKWARD } from '../awkward-bodies.js'
+import { AWKWARD } from '../bodies/awkward.js'
 import { table, whole } from '../markdown.js'
 import { probe } from '../probe.js'
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import net from 'node:net'
-import { makeBody, SHAPES } from '../bodies.js'
+import { makeBody, SHAPES } from '../bodies/usual.js'
 import { table, times, verdict, whole } from '../markdown.js'
 import { startProbe } from '../probe.js'
 import { median } from '../statistics.js'

@@ -6,7 +6,7 @@ import { once } from 'node:events'
 import { request } from 'node:http'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { gzipSync } from 'node:zlib'
-import { cut, seededRandom } from '../../bench/bodies.js'
+import { cut, seededRandom } from '../../bench/bodies/usual.js'
 
 const [waves = 6, seed = 1] = process.argv.slice(2).map(Number)
 const CLIENTS = 500

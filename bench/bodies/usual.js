@@ -1,15 +1,6 @@
 // Seeded bodies. Each shape yields fields without end; `makeBody` cuts them off at a size.
 import iconv from 'iconv-lite'
 
-/** The size of a body, and of the chunks that it comes in. */
-export const SIZES = {
-  '100 B': [100, 65_536],
-  '2 KB': [2000, 65_536],
-  '200 KB': [200_000, 65_536],
-  '8 MB': [8_000_000, 65_536],
-  '200 KB in 1,400 B': [200_000, 1400],
-}
-
 export function seededRandom(seed) {
   let state = seed | 1
   const below = (bound) => {

@@ -1,7 +1,7 @@
 // Each case has its usual size, and makes a body of size `n` and the work to time on it.
 import { brotliCompressSync, constants, gzipSync } from 'node:zlib'
 import { collect, decode, FormError, FormParser, nest } from 'formtap'
-import { cut } from './bodies.js'
+import { cut } from './usual.js'
 
 const FORM = { 'content-type': 'application/x-www-form-urlencoded' }
 const limits = { valueBytes: Infinity, fields: Infinity, bodyBytes: Infinity }

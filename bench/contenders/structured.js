@@ -1,30 +1,10 @@
-// From the same bytes to the same typed data, checked by Zod. Each peer has its schema written in its own way.
+// From the same bytes to the same nested or typed data.
 import { unstable_coerceFormValue as coerceFormValue, parseWithZod } from '@conform-to/zod/v4'
-import { decode, validate } from 'formtap'
+import { decode, nest, rows, validate } from 'formtap'
+import * as picoquery from 'picoquery'
+import qs from 'qs'
 import { z } from 'zod'
 import { zfd } from 'zod-form-data'
-import { makeBody } from './bodies.js'
-
-/** Keys in the one dialect that all three read. An unticked checkbox is not sent. */
-function* order(random) {
-  yield ['email', `${random.word(3, 10)}@${random.word(4, 9)}.example`]
-  yield ['name', random.words(2)]
-  yield ['age', String(random.between(18, 90))]
-  yield ['terms', 'on']
-  for (let row = 0; ; row++) {
-    // A body may end after any field, so a row's required field comes first.
-    yield [`items[${row}].sku`, `${random.word(3, 3).toUpperCase()}-${random.below(1e5)}`]
-    yield [`items[${row}].price`, (random.below(1e5) / 100).toFixed(2)]
-    yield [`items[${row}].quantity`, String(random.between(1, 500))]
-    if (random.below(2) === 0) yield [`items[${row}].gift`, 'on']
-  }
-}
-
-export const STRUCTURED_BODIES = {
-  '100 B': () => makeBody(order, 100),
-  '2 KB': () => makeBody(order, 2000),
-  '200 KB': () => makeBody(order, 200_000),
-}
 
 /** The order's schema, from a library's ways to ask for each kind of field. */
 function orderSchema({ number, checkbox }) {
@@ -60,4 +40,21 @@ export const VALIDATED = {
   'validate(decode)': async ({ bytes }) => await validate(decode(bytes), PLAIN),
   'zod-form-data': async (body) => FORM_DATA.parse(searchParams(body)),
   'Conform, parseWithZod': async (body) => parseWithZod(searchParams(body), CONFORM).value,
+}
+
+const QS = { parameterLimit: Infinity, arrayLimit: Infinity }
+const PICOQUERY = { nesting: true, nestingSyntax: 'index' }
+
+async function allRows(chunks) {
+  const table = []
+  for await (const { value } of rows(chunks, 'rows')) table.push(value)
+  return { rows: table }
+}
+
+/** What they must return: the same nested data. picoquery sees only brackets that are not escaped. */
+export const NESTED = {
+  'nest(decode)': ({ bytes }) => nest(decode(bytes)),
+  rows: ({ chunks }) => allRows(chunks),
+  'qs, nested': ({ bytes }) => qs.parse(bytes.toString(), QS),
+  picoquery: ({ bytes }) => picoquery.parse(bytes.toString(), PICOQUERY),
 }

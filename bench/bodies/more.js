@@ -1,4 +1,4 @@
-// Shapes that were written after the tuning, to show whether the figures carry over.
+// More shapes, each awkward in its own way.
 const HANZI = Array.from({ length: 3000 }, (_, at) => String.fromCodePoint(0x4e00 + at * 6))
 const EMOJI = [...'😀🎉👍🍜🚀']
 
@@ -45,4 +45,4 @@ function* wrapped(random, size) {
   ]
 }
 
-export const FRESH_SHAPES = { survey, ids, chinese, accents, mail, wrapped }
+export const MORE_SHAPES = { survey, ids, chinese, accents, mail, wrapped }

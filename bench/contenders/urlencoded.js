@@ -1,13 +1,15 @@
 // Each contender starts from the same chunks of bytes, and shows every key and value to `see`.
-import { once } from 'node:events'
+import { IncomingMessage } from 'node:http'
 import querystring from 'node:querystring'
 import FastifyBusboy from '@fastify/busboy'
 import busboy from 'busboy'
 import fastQuerystring from 'fast-querystring'
 import * as formtap from 'formtap'
 import iconv from 'iconv-lite'
-import * as picoquery from 'picoquery'
 import qs from 'qs'
+import bodyParser from 'body-parser'
+import { urlencoded } from 'formtap/express'
+import { feed, request } from './feed.js'
 
 const headers = { 'content-type': 'application/x-www-form-urlencoded' }
 
@@ -15,28 +17,9 @@ const headers = { 'content-type': 'application/x-www-form-urlencoded' }
 const limits = { fields: Infinity }
 const BUSBOY = { headers, limits: { fieldNameSize: Infinity, fieldSize: Infinity, fields: Infinity } }
 const QS = { parameterLimit: Infinity, arrayLimit: Infinity }
-const PICOQUERY = { nesting: true, nestingSyntax: 'index' }
 
 const text = ({ chunks }) => (chunks.length === 1 ? chunks[0] : Buffer.concat(chunks)).toString()
 const parseQuerystring = (input, options) => querystring.parse(input, '&', '=', { maxKeys: 0, ...options })
-
-async function feed(stream, { chunks }, lastEvent = 'finish') {
-  const done = once(stream, lastEvent)
-  for (const chunk of chunks) if (!stream.write(chunk)) await once(stream, 'drain')
-  stream.end()
-  await done
-}
-
-function request({ chunks }) {
-  let next = 0
-  const pull = (controller) => (next < chunks.length ? controller.enqueue(chunks[next++]) : controller.close())
-  return new Request('http://localhost/', {
-    method: 'POST',
-    headers,
-    body: new ReadableStream({ pull }),
-    duplex: 'half',
-  })
-}
 
 function seeRecord(record, see) {
   for (const key in record) {
@@ -56,9 +39,24 @@ function readRecord(record, { keys }, see) {
   for (const key of keys) see(key, first(record[key]))
 }
 
+/** Runs Express middleware on a request that has no socket behind it. */
+function middleware(parse) {
+  const socket = { readable: true, resume() {}, on() {} }
+  return ({ bytes }, see) =>
+    new Promise((resolve, reject) => {
+      const req = new IncomingMessage(socket)
+      req.headers = { 'content-type': headers['content-type'], 'content-length': String(bytes.length) }
+      parse(req, {}, (error) => (error ? reject(error) : resolve(seeRecord(req.body, see))))
+      req.push(bytes)
+      req.complete = true
+      req.push(null)
+    })
+}
+
 /** What they must show: every field. */
 export const ALL_FIELDS = {
-  'FormParser events': (body, see) => feed(new formtap.FormParser().on('field', see), body),
+  FormParser: (body, see) => feed(new formtap.FormParser().on('field', see), body),
+  'FormParser, with headers': (body, see) => feed(new formtap.FormParser({ headers }).on('field', see), body),
   Tokenizer({ chunks }, see) {
     const tokenizer = new formtap.Tokenizer({ field: see })
     for (const chunk of chunks) tokenizer.write(chunk)
@@ -94,6 +92,8 @@ export const ALL_FIELDS = {
   },
   'decode, toObject': ({ chunks }, see) =>
     seeRecord(formtap.decode(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks)).toObject(), see),
+  'formtap/express': middleware(urlencoded()),
+  'body-parser': middleware(bodyParser.urlencoded()),
   URLSearchParams(body, see) {
     for (const [key, value] of new URLSearchParams(text(body))) see(key, value)
   },
@@ -117,15 +117,12 @@ export const SOME_KEYS = {
   'fast-querystring, 20 keys': (body, see) => readRecord(fastQuerystring.parse(text(body)), body, see),
 }
 
-/** These start from a string. What they must return: the value of `body.key`, or that it is there. */
+/** These start from a string. What they must return: the value of `body.key`. */
 export const ONE_KEY = {
-  'decode(string).get': ({ text, key }) => formtap.decode(text).get(key),
+  'decode, get': ({ text, key }) => formtap.decode(text).get(key),
   get: ({ text, key }) => formtap.get(text, key),
-  has: ({ text, key }) => formtap.has(text, key),
   'URLSearchParams, get': ({ text, key }) => new URLSearchParams(text).get(key),
-  'URLSearchParams, has': ({ text, key }) => new URLSearchParams(text).has(key),
   'fast-querystring, get': ({ text, key }) => first(fastQuerystring.parse(text)[key]),
-  'fast-querystring, has': ({ text, key }) => key in fastQuerystring.parse(text),
 }
 
 async function streamed({ chunks }, see, convert) {
@@ -161,15 +158,6 @@ export const LEGACY_FIELDS = {
     const decode = (part) => iconv.decode(querystring.unescapeBuffer(part), body.charset)
     seeRecord(parseQuerystring(text(body), { decodeURIComponent: decode }), see)
   },
-}
-
-/** What they must return: the same nested data. */
-export const NESTED = {
-  'nest(decode)': ({ bytes }) => formtap.nest(formtap.decode(bytes)),
-  'qs, nested': ({ bytes }) => qs.parse(bytes.toString(), QS),
-  // picoquery sees only brackets that are not escaped, so both sides of its race get a body that has them so.
-  'nest(decode), bare brackets': ({ bareBrackets }) => formtap.nest(formtap.decode(bareBrackets)),
-  picoquery: ({ bareBrackets }) => picoquery.parse(bareBrackets.toString(), PICOQUERY),
 }
 
 /** What they must return: a text with the body's fields. Each is given the shape of data that it takes. */

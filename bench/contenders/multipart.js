@@ -1,0 +1,73 @@
+// Each shows every text field to `see`, and every file's chunks to the function that `seeFile` returns.
+import FastifyBusboy from '@fastify/busboy'
+import { parseMultipart } from '@remix-run/multipart-parser'
+import busboy from 'busboy'
+import { FormParser, fields } from 'formtap'
+import * as multipasta from 'multipasta'
+import { feed, request } from './feed.js'
+
+// Every limit is lifted, or the peers would truncate and look fast.
+const limits = { files: Infinity }
+const BUSBOY_LIMITS = { fieldSize: Infinity }
+const REMIX_LIMITS = { maxFileSize: Infinity, maxParts: Infinity, maxTotalSize: Infinity }
+
+export const PARTS = {
+  'FormParser, multipart': (body, see, seeFile) =>
+    feed(
+      new FormParser({ headers: body.headers, multipart: true, limits })
+        .on('field', see)
+        .on('stream', (key, stream, { filename }) => stream.on('data', seeFile(key, filename))),
+      body,
+    ),
+  async 'fields, multipart'({ chunks, headers }, see, seeFile) {
+    for await (const { key, value, stream, filename } of fields(chunks, { headers, multipart: true, limits })) {
+      if (stream) {
+        const take = seeFile(key, filename)
+        for await (const chunk of stream) take(chunk)
+      } else see(key, value)
+    }
+  },
+  'busboy, multipart': (body, see, seeFile) =>
+    feed(
+      busboy({ headers: body.headers, limits: BUSBOY_LIMITS, defParamCharset: 'utf8' })
+        .on('field', see)
+        .on('file', (key, stream, { filename }) => stream.on('data', seeFile(key, filename))),
+      body,
+    ),
+  '@fastify/busboy, multipart': (body, see, seeFile) =>
+    feed(
+      new FastifyBusboy({ headers: body.headers, limits: BUSBOY_LIMITS })
+        .on('field', see)
+        .on('file', (key, stream, filename) => stream.on('data', seeFile(key, filename))),
+      body,
+    ),
+  multipasta({ chunks, headers }, see, seeFile) {
+    const parser = multipasta.make({
+      headers,
+      maxFieldSize: Infinity,
+      onField: (info, value) => see(info.name, multipasta.decodeField(info, value)),
+      onFile({ name, filename }) {
+        const take = seeFile(name, filename)
+        return (chunk) => chunk && take(chunk)
+      },
+      onError(error) {
+        throw new Error(error._tag)
+      },
+      onDone() {},
+    })
+    for (const chunk of chunks) parser.write(chunk)
+    parser.end()
+  },
+  '@remix-run/multipart-parser'({ chunks, boundary }, see, seeFile) {
+    for (const part of parseMultipart(chunks, { boundary, ...REMIX_LIMITS })) {
+      if (part.isFile) part.content.forEach(seeFile(part.name, part.filename))
+      else see(part.name, part.text)
+    }
+  },
+  async 'Response.formData()'(body, see, seeFile) {
+    for (const [key, value] of await new Response(request(body).body, { headers: body.headers }).formData()) {
+      if (typeof value === 'string') see(key, value)
+      else seeFile(key, value.name)(new Uint8Array(await value.arrayBuffer()))
+    }
+  },
+}
