@@ -25,7 +25,8 @@ export const CHECKS = {
       body,
     ),
   ENCODED: (_seen, body, result) => sameFields(new URLSearchParams(result), body),
-  VALIDATED: async (_seen, body, result) => isDeepStrictEqual(plain(result), plain(await VALIDATED['zod-form-data'](body))),
+  VALIDATED: async (_seen, body, result) =>
+    isDeepStrictEqual(plain(result), plain(await VALIDATED['zod-form-data'](body))),
   PARTS: (seen, { parts }) =>
     isDeepStrictEqual(
       seen.map(([key, value, filename]) => (filename ? [key, Buffer.concat(value), filename] : [key, value])),

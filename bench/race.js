@@ -87,14 +87,18 @@ export async function race(rows) {
   const shapes = [...new Set(rows.flatMap((row) => row.shapes))]
   const heats = Object.keys(SIZES)
     .flatMap((size) => shapes.map((shape) => ({ size, shape })))
-    .map((heat) => ({ ...heat, entered: results.filter((row) => row.shapes.includes(heat.shape) && row.sizes.includes(heat.size)) }))
+    .map((heat) => ({
+      ...heat,
+      entered: results.filter((row) => row.shapes.includes(heat.shape) && row.sizes.includes(heat.size)),
+    }))
     .filter(({ entered }) => entered.length > 0)
   const fieldOf = (entered) => [...new Set(entered.flatMap((row) => [row.ours, ...row.peers]))].map(find)
 
   for (const { shape, size, entered } of heats.filter((heat) => heat.size !== '8 MB')) {
     const body = prepare(shape, size)
     if (body.pairs && !body.charset) await urlencoded.stirOptions(body)
-    for (const contender of fieldOf(entered)) await sample(contender, body, body.bytes.length < 9000 ? WARM_UP_MS : SAMPLE_MS)
+    for (const contender of fieldOf(entered))
+      await sample(contender, body, body.bytes.length < 9000 ? WARM_UP_MS : SAMPLE_MS)
   }
   for (const { shape, size, entered } of heats) {
     const speeds = await timeAll(fieldOf(entered), prepare(shape, size))

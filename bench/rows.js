@@ -17,7 +17,13 @@ const LOOKUPS = ['URLSearchParams, 20 keys', 'node:querystring, 20 keys', 'fast-
 const GETS = ['URLSearchParams, get', 'fast-querystring, get']
 const ENCODERS = ['URLSearchParams, toString', 'node:querystring, stringify', 'fast-querystring, stringify']
 const FORM_DATA = ['Request.formData()']
-const MULTIPART = ['busboy, multipart', '@fastify/busboy, multipart', 'multipasta', '@remix-run/multipart-parser', 'Response.formData()']
+const MULTIPART = [
+  'busboy, multipart',
+  '@fastify/busboy, multipart',
+  'multipasta',
+  '@remix-run/multipart-parser',
+  'Response.formData()',
+]
 
 const row = (id, ours, peers, sizes, shapes, title) => ({ id, ours, peers, sizes, shapes, title })
 
@@ -32,9 +38,23 @@ export const ROWS = [
   row('decode', 'decode, 20 keys', LOOKUPS, FROM_2_KB, ALL, '`decode` and 20 lookups, from 2 KB'),
   row('object', 'decode, toObject', ['node:querystring', 'fast-querystring', 'qs'], FROM_2_KB, USUAL, '`toObject`'),
   row('iterate', 'decode, iterate', ['URLSearchParams'], FROM_2_KB, USUAL, 'Iterating a `QueryMap`'),
-  row('request', 'collect(Request)', FORM_DATA, ['100 B', ...FROM_2_KB], USUAL, '`collect(Request)`, against `formData()`'),
+  row(
+    'request',
+    'collect(Request)',
+    FORM_DATA,
+    ['100 B', ...FROM_2_KB],
+    USUAL,
+    '`collect(Request)`, against `formData()`',
+  ),
   row('encode', 'encode(pairs)', ENCODERS, FROM_2_KB, ALL, '`encode`, from 2 KB'),
-  row('small-events', 'FormParser, with headers', ['busboy'], AS_IT_IS, SMALL, 'Small forms, `FormParser` against busboy'),
+  row(
+    'small-events',
+    'FormParser, with headers',
+    ['busboy'],
+    AS_IT_IS,
+    SMALL,
+    'Small forms, `FormParser` against busboy',
+  ),
   row('small-express', 'formtap/express', ['body-parser'], AS_IT_IS, SMALL, 'Small forms, Express without a socket'),
   row('small-decode', 'decode, get', GETS, AS_IT_IS, SMALL, 'Small forms, `decode`'),
   row('small-get', 'get', GETS, AS_IT_IS, SMALL, 'Small forms, `get`'),
@@ -45,7 +65,14 @@ export const ROWS = [
   row('awkward-file', 'FormParser, multipart', MULTIPART, AS_IT_IS, ['near-boundaries', 'line ends']),
   row('nest', 'nest(decode)', ['picoquery'], FROM_2_KB, ['table'], '`nest`, against picoquery'),
   row('rows', 'rows', ['picoquery'], FROM_2_KB, ['table'], '`rows`, against picoquery'),
-  row('validate', 'validate(decode)', ['zod-form-data', 'Conform, parseWithZod'], ['100 B', '2 KB', '200 KB'], ['order'], '`validate`'),
+  row(
+    'validate',
+    'validate(decode)',
+    ['zod-form-data', 'Conform, parseWithZod'],
+    ['100 B', '2 KB', '200 KB'],
+    ['order'],
+    '`validate`',
+  ),
   row('nest-qs', 'nest(decode)', ['qs, nested'], ['2 KB', '200 KB'], ['grid']),
   row('rows-qs', 'rows', ['qs, nested'], ['2 KB', '200 KB'], ['grid']),
   row('collect', 'collect, 20 keys', LOOKUPS, FROM_2_KB, USUAL),

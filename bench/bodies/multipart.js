@@ -8,7 +8,8 @@ const LARGE = 16_000_000
 const oneFile = (bytes) => [['file', bytes, 'upload.dat']]
 
 function csv(random) {
-  const line = () => `${random.below(1e6)},${random.words(3)},${random.below(1e4) / 100},2027-01-${random.between(10, 28)}\r\n`
+  const line = () =>
+    `${random.below(1e6)},${random.words(3)},${random.below(1e4) / 100},2027-01-${random.between(10, 28)}\r\n`
   return oneFile(Buffer.alloc(LARGE, random.list(30_000, line).join('')))
 }
 

@@ -2,13 +2,13 @@
 import { IncomingMessage } from 'node:http'
 import querystring from 'node:querystring'
 import FastifyBusboy from '@fastify/busboy'
+import bodyParser from 'body-parser'
 import busboy from 'busboy'
 import fastQuerystring from 'fast-querystring'
 import * as formtap from 'formtap'
+import { urlencoded } from 'formtap/express'
 import iconv from 'iconv-lite'
 import qs from 'qs'
-import bodyParser from 'body-parser'
-import { urlencoded } from 'formtap/express'
 import { feed, request } from './feed.js'
 
 const headers = { 'content-type': 'application/x-www-form-urlencoded' }

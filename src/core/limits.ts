@@ -53,29 +53,6 @@ export const STREAMING_LIMITS: FullLimits = {
   headerBytes: 16 * KiB,
 }
 
-/** A reader's default limits, by where its body comes from. */
-export type DefaultLimits = Readonly<Record<'bare' | 'http' | 'compressed', FullLimits>>
-
-const STREAMING_HTTP: FullLimits = { ...STREAMING_LIMITS, fields: 10_000_000, bodyBytes: 1024 * MiB }
-const COLLECTING_HTTP: FullLimits = { ...STREAMING_LIMITS, fields: 100_000, bodyBytes: 32 * MiB }
-
-export const STREAMING: DefaultLimits = {
-  bare: STREAMING_LIMITS,
-  http: STREAMING_HTTP,
-  compressed: { ...STREAMING_HTTP, bodyBytes: 32 * MiB },
-}
-
-export const COLLECTING: DefaultLimits = {
-  bare: { ...COLLECTING_HTTP, fields: 1_000_000 },
-  http: COLLECTING_HTTP,
-  compressed: COLLECTING_HTTP,
-}
-
-/** The same limits wherever the body comes from. */
-export function always(limits: FullLimits): DefaultLimits {
-  return { bare: limits, http: limits, compressed: limits }
-}
-
 const NAMES = Object.keys(NO_LIMITS) as (keyof Limits)[]
 
 /** The rule for a `limits` option that holds the usual limits and these others. */

@@ -1,5 +1,5 @@
 import { bodyTooLarge, FormError, quote, WRONG_HEADERS } from '../core/errors.js'
-import { type DefaultLimits, type FullLimits, type Limits, withLimits } from '../core/limits.js'
+import { type FullLimits, type Limits, withLimits } from '../core/limits.js'
 import { checkBoundary } from '../multipart/boundary.js'
 import type { Message } from '../sources/source.js'
 import {
@@ -22,6 +22,9 @@ export interface MessageOptions<Multipart extends boolean | undefined = boolean 
   /** `false` refuses a compressed body. Default: `true`. */
   inflate?: boolean | undefined
 }
+
+/** A reader's default limits, by where its body comes from. */
+export type DefaultLimits = Readonly<Record<'bare' | 'http' | 'compressed', FullLimits>>
 
 /** How one body is to be read. */
 export interface Plan {

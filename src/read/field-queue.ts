@@ -1,6 +1,6 @@
-import type { DefaultLimits } from '../core/limits.js'
 import { Cost } from '../core/pacer.js'
 import type { FileInfo } from '../core/tokenizer.js'
+import type { DefaultLimits } from '../http/plan.js'
 import type { Source } from '../sources/source.js'
 import { Driver } from './driver.js'
 import type { AnyField, ParserOptions } from './options.js'

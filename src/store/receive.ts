@@ -1,5 +1,6 @@
 import { ignore } from '../core/errors.js'
-import { COLLECTING, type DefaultLimits, STREAMING } from '../core/limits.js'
+import type { DefaultLimits } from '../http/plan.js'
+import { COLLECTING, STREAMING } from '../read/default-limits.js'
 import { FieldIterator } from '../read/field-iterator.js'
 import { FieldQueue } from '../read/field-queue.js'
 import type { FileField, FormSource } from '../read/options.js'

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream'
-import { STREAMING } from '../../core/limits.js'
 import type { FileInfo } from '../../core/tokenizer.js'
 import type { Source } from '../../sources/source.js'
+import { STREAMING } from '../default-limits.js'
 import { FieldIterator } from '../field-iterator.js'
 import { FieldQueue } from '../field-queue.js'
 import type { AnyField, ParserOptions } from '../options.js'

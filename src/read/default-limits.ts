@@ -1,0 +1,22 @@
+import { type FullLimits, MiB, STREAMING_LIMITS } from '../core/limits.js'
+import type { DefaultLimits } from '../http/plan.js'
+
+const STREAMING_HTTP: FullLimits = { ...STREAMING_LIMITS, fields: 10_000_000, bodyBytes: 1024 * MiB }
+const COLLECTING_HTTP: FullLimits = { ...STREAMING_LIMITS, fields: 100_000, bodyBytes: 32 * MiB }
+
+export const STREAMING: DefaultLimits = {
+  bare: STREAMING_LIMITS,
+  http: STREAMING_HTTP,
+  compressed: { ...STREAMING_HTTP, bodyBytes: 32 * MiB },
+}
+
+export const COLLECTING: DefaultLimits = {
+  bare: { ...COLLECTING_HTTP, fields: 1_000_000 },
+  http: COLLECTING_HTTP,
+  compressed: COLLECTING_HTTP,
+}
+
+/** The same limits wherever the body comes from. */
+export function always(limits: FullLimits): DefaultLimits {
+  return { bare: limits, http: limits, compressed: limits }
+}
