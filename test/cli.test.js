@@ -127,7 +127,7 @@ test.each([
   [['decode', '--loud'], '', 2, /--loud/],
   [['escape', '--json'], '', 2, /does not take --json/],
   [['decode', '--json', '--nest'], '', 2, /exclude/],
-  [['decode', '--depth', '1'], '', 2, /need --nest/],
+  [['decode', '--depth', '1'], '', 2, /--depth needs --nest or --rows/],
   [['decode', '--charset-field', 'c'], '', 2, /needs --json/],
   [['decode', '--charset', 'utf-16'], '', 2, /--charset/],
   [['decode', '--fields', 'many'], '', 2, /whole number/],

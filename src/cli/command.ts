@@ -8,6 +8,8 @@ export interface Call {
   flags: Flags
   input: Input
   screen: Screen
+  /** Writes a line to standard error. */
+  note(line: string): void
 }
 
 export interface Command {

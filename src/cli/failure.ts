@@ -12,6 +12,7 @@ const ADVICE: Record<string, string> = {
   'limits.fields': 'raise --fields',
   'limits.bodyBytes': 'raise --body-bytes',
   strictEscapes: 'leave out --strict-escapes',
+  only: 'decode shows files unless it has --rows or --charset-field',
   depth: 'raise --depth',
   stream: 'formtap get takes a value of any size',
   charset:

@@ -22,6 +22,10 @@ const COMMANDS = new Map(Object.entries({ decode, get, encode, escape: escapeTex
 export async function run(argv: string[], stdio: Stdio): Promise<number> {
   const progress = new Progress(stdio.stderr)
   const input = new Input(stdio, progress)
+  const note = (line: string): void => {
+    progress.stop()
+    stdio.stderr.write(`${line}\n`)
+  }
   try {
     const {
       values: flags,
@@ -34,14 +38,13 @@ export async function run(argv: string[], stdio: Stdio): Promise<number> {
     const command = choose(name, args, flags)
     const destination = findDestination(flags.output, stdio)
     const screen = new Screen(destination.isTerminal, stdio.env)
-    const output = command.run({ args, flags, input, screen })
+    const output = command.run({ args, flags, input, screen, note })
     await destination.write(screen.isTerminal ? replacing(progress, output) : output)
     return 0
   } catch (error) {
-    progress.stop()
     // Whoever closed the pipe has all that they want.
     if ((error as NodeJS.ErrnoException).code === 'EPIPE') return 0
-    stdio.stderr.write(`formtap: ${describe(error, input.place)}\n`)
+    note(`formtap: ${describe(error, input.place)}`)
     return error instanceof UsageError ? 2 : 1
   } finally {
     progress.stop()
@@ -58,6 +61,7 @@ function choose(name: string | undefined, args: string[], flags: Flags): Command
   const [least, most] = command.arity
   if (args.length < least || args.length > most) throw new UsageError(`Usage: formtap ${name} ${command.usage}`)
   if (flags.output === '') throw new UsageError('--output takes the name of a file')
+  if (flags.files === '') throw new UsageError('--files takes the name of a folder')
   const stray = Object.keys(flags).find((flag) => flag !== 'output' && !command.flags.includes(flag as Flag))
   if (stray) throw new UsageError(`${name} does not take --${stray}`)
   return command

@@ -1,4 +1,5 @@
 import { escapeCharacter } from '../core/errors.js'
+import type { FileRecord } from './file-record.js'
 
 /** What a command has of its process. */
 export type Stdio = Pick<NodeJS.Process, 'stdin' | 'stdout' | 'stderr' | 'env'>
@@ -15,6 +16,19 @@ export function printable(text: string): string {
 /** The same, but with its line breaks and tabs. */
 export function printableLines(text: string): string {
   return text.replace(/\r?\n|\t|([^\r\n\t]+|\r)/g, (whole, inLine) => (inLine ? printable(inLine) : whole))
+}
+
+/** Bytes of any kind as such text, with a line end after them. */
+export async function* shown(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
+  const decoder = new TextDecoder('utf-8', { ignoreBOM: true })
+  let held = ''
+  for await (const chunk of chunks) {
+    const text = held + decoder.decode(chunk, { stream: true })
+    // It may be half of a line end.
+    held = text.endsWith('\r') ? '\r' : ''
+    yield printableLines(held ? text.slice(0, -1) : text)
+  }
+  yield `${printable(held + decoder.decode())}\n`
 }
 
 /** JSON that is safe to show. It escapes the other controls by itself. */
@@ -38,6 +52,15 @@ export class Screen {
 
   field(key: string, value: string): string {
     return `${this.label(printable(key))} = ${printable(value)}\n`
+  }
+
+  /** On a terminal a file has `@` where a text has `=`, as in the arguments of `encode`. */
+  file(key: string, file: FileRecord): string {
+    if (!this.isTerminal) return `${JSON.stringify({ key, ...file })}\n`
+    const { filename, path = filename, type, size, savedAs } = file
+    const bytes = `${size.toLocaleString('en')} ${size === 1 ? 'byte' : 'bytes'}`
+    const about = `${path} (${type}, ${bytes})${savedAs === undefined ? '' : ` saved as ${savedAs}`}`
+    return `${this.label(printable(key))} @ ${printable(about)}\n`
   }
 
   /** A field as a line for the eye or for a program, with the number of the line it came from if it has one. */

@@ -7,6 +7,7 @@ import type { QueryMap } from '../query/query-map.js'
 import { type KeepingLimits, TextBudget } from '../read/text-budget.js'
 import { CheckedTree } from '../schema/checked-tree.js'
 import { SeenIndices } from './seen-indices.js'
+import { isInTable } from './table-path.js'
 
 /** One row of a table. */
 export interface Row<Value> {
@@ -56,7 +57,7 @@ export class RowBuilder {
     if (this.#index === undefined || !this.#tree.addSibling(key, value)) {
       const path = this.#pathOf(key)
       const level = this.#name.length
-      if (path.length <= level || !this.#name.every((segment, at) => segment === path[at])) {
+      if (!isInTable(path, this.#name)) {
         this.#restBudget.admit(key, value)
         this.#rest.append(key, value)
         return true

@@ -1,66 +1,46 @@
-import {
-  type CollectOptions,
-  collect,
-  fields,
-  type NestOptions,
-  nest,
-  type QueryMap,
-  type TextOptions,
-} from '../../index.js'
+import { fields } from '../../index.js'
 import type { Call, Command } from '../command.js'
-import { UsageError } from '../failure.js'
-import { BODY_FLAGS, choice, count, limits, textOptions } from '../flags.js'
+import { takeFile } from '../file-record.js'
+import { BODY_FLAGS, excludes, type Flag, NEST_FLAGS, needs, readOptions } from '../flags.js'
 import { readBodies } from '../input/body.js'
 import { batched, type Emit } from '../output/batch.js'
-import { toJson } from '../terminal.js'
+import { Folder } from '../output/folder.js'
+import { emitObjects } from './decode-objects.js'
+import { emitRows } from './decode-rows.js'
 
-type ReadOptions = Pick<CollectOptions, keyof TextOptions | 'only' | 'limits'>
+const OWN_FLAGS: Flag[] = ['only', 'json', 'nest', 'rows', 'files', 'charset-field', 'value-bytes']
 
 export const decode: Command = {
   usage: '[file]',
   arity: [0, 1],
-  flags: [...BODY_FLAGS, 'only', 'json', 'nest', 'indices', 'depth', 'charset-field', 'value-bytes'],
-  run(call: Call): AsyncGenerator<string> {
+  flags: [...BODY_FLAGS, ...NEST_FLAGS, ...OWN_FLAGS],
+  async *run(call: Call): AsyncGenerator<string> {
     const { flags } = call
-    const options = { ...textOptions(flags), only: flags.only, limits: limits(flags) }
-    if (flags.json && flags.nest) throw new UsageError('--json and --nest exclude each other')
-    if ((flags.indices ?? flags.depth) !== undefined && !flags.nest) {
-      throw new UsageError('--indices and --depth need --nest')
+    excludes(flags, 'json', ['nest'])
+    excludes(flags, 'rows', ['json', 'nest', 'only', 'files'])
+    excludes(flags, 'files', ['lines', 'raw', 'charset-field'])
+    needs(flags, NEST_FLAGS, ['nest', 'rows'])
+    needs(flags, ['charset-field'], ['json', 'nest'])
+
+    const emitAll = flags.rows !== undefined ? emitRows : flags.json || flags.nest ? emitObjects : emitFields
+    const folder = flags.files === undefined ? undefined : new Folder(flags.files)
+    try {
+      yield* batched((emit) => emitAll(call, emit, folder))
+    } finally {
+      folder?.close()
     }
-    if (flags.json || flags.nest) return batched((emit) => emitObjects(call, options, emit))
-    if (flags['charset-field'] !== undefined) throw new UsageError('--charset-field needs --json or --nest')
-    return batched((emit) => emitFields(call, options, emit))
   },
 }
 
-async function emitFields({ args, flags, input, screen }: Call, options: ReadOptions, emit: Emit): Promise<void> {
+async function emitFields({ args, flags, input, screen }: Call, emit: Emit, folder: Folder | undefined): Promise<void> {
+  const options = readOptions(flags)
   for await (const { chunks, headers, line } of readBodies(input, args[0], flags)) {
-    for await (const { key, value } of fields(chunks, { ...options, headers })) {
-      const wait = emit(screen.record(key, value, line))
+    for await (const field of fields(chunks, { ...options, headers })) {
+      const { key } = field
+      const wait = emit(
+        field.stream ? screen.file(key, await takeFile(field, folder)) : screen.record(key, field.value, line),
+      )
       if (wait) await wait
     }
   }
-}
-
-async function emitObjects({ args, flags, input }: Call, options: ReadOptions, emit: Emit): Promise<void> {
-  const shape: NestOptions = {
-    indices: choice(flags, 'indices', ['auto', 'compact', 'keys']),
-    depth: count(flags, 'depth'),
-    containers: Infinity,
-  }
-  for await (const { chunks, headers, line } of readBodies(input, args[0], flags)) {
-    const form = await collect(chunks, { ...options, headers, charsetField: flags['charset-field'] })
-    const object = flags.nest ? toJson(nest(form, shape)) : flatJson(form)
-    if (line === undefined) await emit(`${object}\n`)
-    else if (form.size > 0) await emit(`{"line":${line},"fields":${object}}\n`)
-  }
-}
-
-/** Not through an object, which would move keys such as "7" to the front. */
-function flatJson(form: QueryMap): string {
-  const members = Array.from(form.keys(), (key) => {
-    const values = form.getAll(key)
-    return `${toJson(key)}:${toJson(values.length === 1 ? values[0] : values)}`
-  })
-  return `{${members.join(',')}}`
 }

@@ -1,14 +1,11 @@
 import type { Chunk } from '../../core/bytes.js'
 import { quote } from '../../core/errors.js'
-import { decodeBase64, fields, type ParserOptions } from '../../index.js'
+import { decodeBase64, fields } from '../../index.js'
 import type { Call, Command } from '../command.js'
-import { UsageError } from '../failure.js'
-import { BODY_FLAGS, limits, textOptions } from '../flags.js'
+import { BODY_FLAGS, type BodyOptions, excludes, readOptions } from '../flags.js'
 import { readBodies } from '../input/body.js'
 import { batched, type Emit } from '../output/batch.js'
-import { printableLines } from '../terminal.js'
-
-type ReadOptions = Omit<ParserOptions, 'stream' | 'multipart'>
+import { shown } from '../terminal.js'
 
 export const get: Command = {
   usage: 'KEY [file]',
@@ -16,14 +13,14 @@ export const get: Command = {
   flags: [...BODY_FLAGS, 'base64'],
   run(call: Call): AsyncGenerator<Chunk> {
     const { args, flags } = call
-    const options = { ...textOptions(flags), limits: limits(flags), only: [args[0]] }
+    const options = { ...readOptions(flags), only: [args[0]] }
     if (!flags.lines) return firstValue(call, options)
-    if (flags.base64) throw new UsageError('--lines and --base64 exclude each other')
+    excludes(flags, 'lines', ['base64'])
     return batched((emit) => emitFirstOfEachLine(call, options, emit))
   },
 }
 
-async function* firstValue({ args, flags, input, screen }: Call, options: ReadOptions): AsyncGenerator<Chunk> {
+async function* firstValue({ args, flags, input, screen }: Call, options: BodyOptions): AsyncGenerator<Chunk> {
   for await (const { chunks, headers } of readBodies(input, args[1], flags)) {
     for await (const { stream } of fields(chunks, { ...options, headers, stream: true })) {
       const value = stream as AsyncIterable<Uint8Array>
@@ -38,12 +35,12 @@ async function* firstValue({ args, flags, input, screen }: Call, options: ReadOp
 /** As records, since bare bytes would not show where a value with a line end in it stops. */
 async function emitFirstOfEachLine(
   { args, flags, input, screen }: Call,
-  options: ReadOptions,
+  options: BodyOptions,
   emit: Emit,
 ): Promise<void> {
   let lastFound: number | undefined
   for await (const { chunks, line } of readBodies(input, args[1], flags)) {
-    for await (const { key, value } of fields(chunks, options)) {
+    for await (const { key, value } of fields(chunks, { ...options, multipart: false })) {
       if (line !== lastFound) await emit(screen.record(key, value, line))
       lastFound = line
     }
@@ -53,10 +50,4 @@ async function emitFirstOfEachLine(
 
 function missing(key: string): Error {
   return new Error(`There is no field ${quote(key)}`)
-}
-
-async function* shown(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
-  const decoder = new TextDecoder('utf-8', { ignoreBOM: true })
-  for await (const chunk of chunks) yield printableLines(decoder.decode(chunk, { stream: true }))
-  yield `${decoder.decode()}\n`
 }

@@ -8,6 +8,7 @@ import { ByteReader, type Chunks } from './byte-reader.js'
 import { gunzipped, isGzip } from './gzip.js'
 import type { Input } from './input.js'
 import { refuseJson } from './json.js'
+import { isMultipart, multipartHeaders, refuseChangedLineEnds } from './multipart.js'
 import { oneLine } from './one-line.js'
 import { readAhead } from './read-ahead.js'
 import { announcedBody } from './request-body.js'
@@ -17,7 +18,7 @@ import { BLANKS, startText, withoutFinal } from './text.js'
 /** What `fields` and `collect` are given. */
 export interface Body {
   chunks: Chunks
-  /** Those of a saved request. */
+  /** Those of a saved request, or the Content-Type that a multipart body implies. */
   headers?: RequestHeaders
   /** Its number under `--lines`, from 1. */
   line?: number
@@ -41,10 +42,18 @@ export async function* readBodies(input: Input, path: string | undefined, flags:
 async function recognise(reader: ByteReader, flags: Flags, place: Place): Promise<Body> {
   await reader.skipBlanks()
   if (await isRequest(reader)) return savedRequest(reader, flags, place)
+  const headers = await multipartHeaders(reader)
+  if (headers) {
+    await refuseChangedLineEnds(reader)
+    place.start = reader.offset
+    return { chunks: reader.take(), headers }
+  }
   return { chunks: await formOrQuery(reader, place, (chunks) => oneLine(chunks, flags.base64 === true)) }
 }
 
 async function* bodiesOfLines(reader: ByteReader, flags: Flags, place: Place): AsyncGenerator<Body> {
+  if (!flags.raw && (await multipartHeaders(reader)))
+    throw new Error('The input is one multipart body; leave out --lines')
   for (let line = 1; (await reader.peek(1)) !== ''; line++) {
     place.line = line
     yield { line, chunks: flags.raw ? reader.takeLine() : await formOfLine(new ByteReader(reader.takeLine()), place) }
@@ -72,10 +81,11 @@ async function formOrQuery(reader: ByteReader, place: Place, trim: (chunks: Chun
 async function savedRequest(reader: ByteReader, flags: Flags, place: Place): Promise<Body> {
   const { isGet, query, queryStart, headers } = await readHead(reader)
   const isCompressed = 'content-encoding' in headers
+  const hasParts = isMultipart(headers)
   let chunks = await announcedBody(reader, headers)
   // HTTP/2 needs no length, and a request that was written by hand seldom has one.
   if (!chunks && (await reader.skipBlanks())) {
-    chunks = isCompressed ? reader.take() : oneLine(reader.take(), flags.base64 === true)
+    chunks = isCompressed || hasParts ? reader.take() : oneLine(reader.take(), flags.base64 === true)
   }
   if (!chunks) {
     if (!isGet && 'content-type' in headers && !('content-length' in headers)) throw cutOff('before its body')
@@ -88,6 +98,6 @@ async function savedRequest(reader: ByteReader, flags: Flags, place: Place): Pro
     headers['content-type'] = headers['content-type'].replace(/;\s*charset=[^;,]*/gi, '')
   }
   const body = new ByteReader(chunks)
-  if (!isCompressed) await refuseJson(body, 'a tool such as jq reads it')
+  if (!isCompressed) await (hasParts ? refuseChangedLineEnds(body) : refuseJson(body, 'a tool such as jq reads it'))
   return { chunks: body.take(), headers }
 }

@@ -13,7 +13,7 @@ export class Input {
   readonly place: Place = { start: 0 }
   readonly #progress: Progress
   readonly #stdio: Stdio
-  readonly #opened: ReadStream[] = []
+  readonly #opened = new Set<ReadStream>()
 
   constructor(stdio: Stdio, progress: Progress) {
     this.#stdio = stdio
@@ -54,10 +54,11 @@ export class Input {
 
   async *#read(path: string): AsyncGenerator<Buffer> {
     const file = path === '-' ? undefined : createReadStream(path, { highWaterMark: 256 * 1024 })
-    if (file) this.#opened.push(file)
+    if (file) this.#opened.add(file)
     for await (const chunk of file ?? this.#stdio.stdin) {
       this.#progress.done += chunk.length
       yield chunk
     }
+    if (file) this.#opened.delete(file)
   }
 }

@@ -3,9 +3,9 @@ import { randomUUID } from 'node:crypto'
 import fs, { type Stats } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
+import { onInterrupt } from './interrupt.js'
 import { type Output, writeToDescriptor } from './write.js'
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP']
 const ANY_WRITE_BIT = 0o222
 const PRIVATE = 0o600
 const COPY_BYTES = 1024 * 1024
@@ -20,11 +20,7 @@ export async function saveWhole(output: Output, path: string, existing: Stats | 
   const isFolderClosed = existing && !succeeds(() => fs.accessSync(dirname(path), fs.constants.W_OK))
   const draft = join(isFolderClosed ? tmpdir() : dirname(path), `.formtap-${randomUUID()}`)
   const discard = (): void => fs.rmSync(draft, { force: true })
-  const interrupted = (signal: NodeJS.Signals): void => {
-    discard()
-    process.kill(process.pid, signal)
-  }
-  for (const signal of SIGNALS) process.once(signal, interrupted)
+  const stopWatching = onInterrupt(discard)
   let fd: number | undefined
   try {
     fd = fs.openSync(draft, 'wx+', existing && PRIVATE)
@@ -35,7 +31,7 @@ export async function saveWhole(output: Output, path: string, existing: Stats | 
     if ((error as NodeJS.ErrnoException).path === draft) Object.assign(error as object, { path })
     throw error
   } finally {
-    for (const signal of SIGNALS) process.off(signal, interrupted)
+    stopWatching()
     if (fd !== undefined) {
       fs.closeSync(fd)
       discard()
