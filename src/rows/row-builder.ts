@@ -54,7 +54,8 @@ export class RowBuilder {
 
   /** Adds a field, unless it begins another row. Then the one under way has to be taken first. */
   add(key: string, value: string): boolean {
-    if (this.#index === undefined || !this.#tree.addSibling(key, value)) {
+    // In a row of `[]`, a key with the same start may still begin the next one.
+    if (this.#index === undefined || this.#index === '' || !this.#tree.addSibling(key, value)) {
       const path = this.#pathOf(key)
       const level = this.#name.length
       if (!isInTable(path, this.#name)) {

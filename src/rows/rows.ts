@@ -6,6 +6,7 @@ import { READ_RULES, type ReadOptions } from '../core/options.js'
 import type { MessageOptions } from '../http/plan.js'
 import type { NestedValue } from '../nest/branch.js'
 import { NEST_RULES, type NestOptions } from '../nest/options.js'
+import { toPath } from '../nest/split-key.js'
 import { QueryMap } from '../query/query-map.js'
 import { unexpectedFile } from '../read/collect.js'
 import { FieldIterator } from '../read/field-iterator.js'
@@ -16,6 +17,7 @@ import { KEEPING_LIMITS, type KeepingLimits } from '../read/text-budget.js'
 import { openWebStream } from '../read/web/value-stream.js'
 import { SCHEMA } from '../schema/checked-tree.js'
 import { type Row, RowBuilder } from './row-builder.js'
+import { unlessAborted } from './unless-aborted.js'
 
 /** Options of {@link rows}. */
 export interface RowsOptions<Schema extends StandardSchemaV1 | undefined = StandardSchemaV1 | undefined>
@@ -47,7 +49,9 @@ export function rows<Schema extends StandardSchemaV1 | undefined = undefined>(
 ): Table<Schema extends StandardSchemaV1 ? StandardSchemaV1.InferOutput<Schema> : NestedValue> {
   if (typeof name !== 'string') throw new TypeError("rows takes the table's name as its second argument")
   checkOptions(options, RULES)
-  return new RowIterator(source, name, { ...options, dots: options.dots ?? options.schema !== undefined }) as never
+  const dots = options.dots ?? options.schema !== undefined
+  if (toPath(name, dots).includes('', 1)) throw new TypeError("rows takes the table's name without []")
+  return new RowIterator(source, name, { ...options, dots }) as never
 }
 
 type Step = IteratorResult<Row<unknown>, undefined>
@@ -67,8 +71,8 @@ class RowIterator implements Table<unknown> {
   #builder: RowBuilder | undefined
   /** The field that ended the last row. */
   #held: Field | undefined
-  /** A step that is under way, which the next has to follow. */
-  #pending: Promise<Step> | undefined
+  /** The last step that was asked for, while it is under way. The next has to follow it. */
+  #latest: Promise<Step> | undefined
 
   constructor(source: FormSource, name: string, options: RowsOptions) {
     const queue = new TextQueue(laterSource(source), options, STREAMING, openWebStream)
@@ -80,17 +84,13 @@ class RowIterator implements Table<unknown> {
   }
 
   next(): Promise<Step> {
-    if (this.#pending) return this.#pending.catch(ignore).then(() => this.next())
-    try {
-      const row = this.#fill()
-      if (row !== undefined && !(row instanceof Promise)) return Promise.resolve({ value: row, done: false })
-      this.#pending = this.#waitFor(row).finally(() => {
-        this.#pending = undefined
-      })
-      return this.#pending
-    } catch (error) {
-      return this.#fail(error)
-    }
+    const step = this.#latest ? this.#latest.catch(ignore).then(() => this.#step()) : this.#step()
+    if (!(step instanceof Promise)) return Promise.resolve(step)
+    const latest = step.finally(() => {
+      if (this.#latest === latest) this.#latest = undefined
+    })
+    this.#latest = latest
+    return latest
   }
 
   async return(): Promise<Step> {
@@ -101,6 +101,15 @@ class RowIterator implements Table<unknown> {
 
   [Symbol.asyncIterator](): this {
     return this
+  }
+
+  #step(): Step | Promise<Step> {
+    try {
+      const row = this.#fill()
+      return row === undefined || row instanceof Promise ? this.#waitFor(row) : { value: row, done: false }
+    } catch (error) {
+      return this.#fail(error)
+    }
   }
 
   /** Takes the fields that are there, and gives a row if they complete one. */
@@ -125,7 +134,8 @@ class RowIterator implements Table<unknown> {
         row = this.#fill()
       }
       if (row === undefined && this.#builder?.hasRow) row = this.#builder.take()
-      return row === undefined ? { value: undefined, done: true } : { value: await row, done: false }
+      if (row instanceof Promise) row = await unlessAborted(row, this.#queue.driver.options.signal)
+      return row === undefined ? { value: undefined, done: true } : { value: row, done: false }
     } catch (error) {
       return this.#fail(error)
     }

@@ -29,7 +29,8 @@ export class SeenIndices {
       return
     }
     if (this.#others.has(index) || (typeof number === 'number' && !this.#isInGap(number))) {
-      const isUnsure = this.#gaps.length === 2 * MOST_GAPS && Number(index) > (this.#gaps.at(-1) as number)
+      const isUnsure =
+        typeof number === 'number' && this.#gaps.length === 2 * MOST_GAPS && number > (this.#gaps.at(-1) as number)
       const fault = isUnsure
         ? `goes back after more than ${MOST_GAPS} gaps in the indices`
         : 'comes after its row has ended'
