@@ -1,33 +1,24 @@
 // Imports a table of any length, posted as rows[0][sku]=...&rows[0][price]=..., a batch at a time.
 import { createServer } from 'node:http'
 import { setTimeout } from 'node:timers/promises'
-import { fields, splitKey } from 'formtap'
+import { rows } from 'formtap'
 
 const BATCH = 1000
-const COLUMNS = new Set(['sku', 'name', 'price'])
 
 /** Stands in for a database. While it works the loop below waits, and so does the sender. */
-async function insert(rows) {
+async function insert(batch) {
   await setTimeout(1)
-  return rows.length
+  return batch.length
 }
 
 async function importRows(req) {
   let imported = 0
-  let batch = []
-  let current
-  for await (const { key, value } of fields(req, { limits: { valueBytes: 4096 } })) {
-    const [table, index, column] = splitKey(key)
-    if (table !== 'rows' || !COLUMNS.has(column)) continue
-    if (index !== current) {
-      if (batch.length === BATCH) {
-        imported += await insert(batch)
-        batch = []
-      }
-      batch.push({})
-      current = index
-    }
-    batch.at(-1)[column] = value
+  const batch = []
+  // A whole batch is held, so each row gets far less than its default of 32 MiB.
+  const options = { multipart: true, only: (key) => key.startsWith('rows['), limits: { textBytes: 16 * 1024 } }
+  for await (const { value } of rows(req, 'rows', options)) {
+    batch.push({ sku: value.sku, name: value.name, price: value.price })
+    if (batch.length === BATCH) imported += await insert(batch.splice(0))
   }
   return imported + (await insert(batch))
 }
