@@ -1,37 +1,7 @@
-import { Readable, Writable } from 'node:stream'
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
-import { run } from '../src/cli/run.ts'
-import { cutInto, everyCut } from './support/tools.js'
-
-const bytes = (...parts) => Buffer.concat(parts.map((part) => Buffer.from(part)))
-
-async function outcome(command, chunks) {
-  const printed = { out: '', err: '' }
-  const sink = (name) =>
-    new Writable({
-      write(chunk, _, done) {
-        printed[name] += chunk
-        done()
-      },
-    })
-  const stdin = Object.assign(Readable.from(chunks), { fd: 0 })
-  const status = await run(command.split(' '), { stdin, stdout: sink('out'), stderr: sink('err'), env: {} })
-  return { status, ...printed }
-}
-
-/** The outcome, once it has been seen to be the same wherever the input is cut. */
-async function read(command, input) {
-  const whole = bytes(input)
-  const first = await outcome(command, [whole])
-  const cuts = whole.length < 1000 ? everyCut(whole) : [1021, 65_536].map((size) => cutInto(whole, [size]))
-  for (const chunks of cuts) expect(await outcome(command, chunks)).toEqual(first)
-  return first
-}
-
-const done = (out) => ({ status: 0, out, err: '' })
-const refused = (cause, out = '') => ({ status: 1, out, err: expect.stringMatching(cause) })
-const records = (...objects) => objects.map((object) => `${JSON.stringify(object)}\n`).join('')
+import { bytes, done, outcome, read, records, refused } from './support/cli.js'
+import { cutInto } from './support/tools.js'
 
 const FORM = 'q=t%C3%A9&n=2'
 const TYPE = 'Content-Type: application/x-www-form-urlencoded'

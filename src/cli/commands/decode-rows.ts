@@ -4,6 +4,7 @@ import { rows } from '../../index.js'
 import { toPath } from '../../nest/split-key.js'
 import { isInTable } from '../../rows/table-path.js'
 import type { Call } from '../command.js'
+import { UsageError } from '../failure.js'
 import { nestOptions, readOptions } from '../flags.js'
 import { readBodies } from '../input/body.js'
 import type { Emit } from '../output/batch.js'
@@ -13,6 +14,7 @@ export async function emitRows({ args, flags, input }: Call, emit: Emit): Promis
   const name = flags.rows as string
   const dots = flags.dots === true
   const table = toPath(name, dots)
+  if (table.includes('', 1)) throw new UsageError('--rows takes a name without []')
   const reading = readOptions(flags)
   const options = {
     ...reading,
