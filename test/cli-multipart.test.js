@@ -75,6 +75,12 @@ describe('reading', () => {
     ['decode', BODY.replaceAll('\r\n', '\r'), /end in CR, not/],
     ['decode', BODY.replaceAll('\r\n', '\r\r\n'), /end in CR CR LF, not/],
     ['decode --json', `\n${BODY.slice(0, 100)}`, /byte 102: The body ends before its closing boundary/],
+    ['decode', String(counted(BODY)).replaceAll('\r\n', '\r'), /request end in CR, not/],
+    [
+      'decode',
+      form(part('t', '\r\nContent-Transfer-Encoding: base64\r\n\r\na!')),
+      /byte 1 of the value: (?!.*--base64)/,
+    ],
     ['decode --lines', BODY, /leave out --lines/],
     ['decode --json --charset-field c', BODY, /"f\[\]" is a file; .*--charset-field/],
   ])('%s refuses %j', async (command, input, cause) => {

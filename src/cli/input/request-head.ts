@@ -44,6 +44,8 @@ export async function readHead(reader: ByteReader): Promise<RequestHead> {
   const start = reader.offset
   const { text } = await readLine(reader)
   const [, beforeQuery, query, version] = REQUEST_LINE.exec(text) ?? []
+  if (query === undefined && /\r[\w-]+:/.test(text))
+    throw new Error('The lines of the request end in CR, not CRLF or LF')
   if (query === undefined) throw new Error('The first line of the request is cut off, or not like POST /path HTTP/1.1')
   const { headers, isWhole } = await readHeaders(reader)
   // A request that was written by hand may lack the version, but then only a header shows that the line is whole.
