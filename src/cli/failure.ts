@@ -12,6 +12,7 @@ const ADVICE: Record<string, string> = {
   'limits.fields': 'raise --fields',
   'limits.bodyBytes': 'raise --body-bytes',
   strictEscapes: 'leave out --strict-escapes',
+  only: 'decode shows files unless it has --rows or --charset-field',
   depth: 'raise --depth',
   stream: 'formtap get takes a value of any size',
   charset:
@@ -27,7 +28,7 @@ export interface Place {
 }
 
 /** One line about an error. */
-export function describe(error: unknown, place: Place): string {
+export function describe(error: unknown, place: Place, decodesBase64 = false): string {
   if (error instanceof UsageError) return printable(`${error.message}; see formtap --help`)
   if (error instanceof FormError) {
     // Given headers, the library reports whatever its source throws as a sender that went away.
@@ -35,7 +36,8 @@ export function describe(error: unknown, place: Place): string {
     const advice = ADVICE[error.option ?? '']
     const message = advice ? `${error.reason}; ${advice}` : error.reason
     if (error.code !== 'ERR_FORM_INVALID_BASE64') return locate(message, place, error.offset)
-    return `byte ${error.offset} of the value: ${message}; without --base64 it is written as it is`
+    // A part's own headers may also ask for base64.
+    return `byte ${error.offset} of the value: ${message}${decodesBase64 ? '; without --base64 it is written as it is' : ''}`
   }
   const { errno, path, syscall, message } = error as NodeJS.ErrnoException
   const reason = errno === undefined ? undefined : getSystemErrorMap().get(errno)?.[1]

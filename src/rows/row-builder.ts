@@ -7,6 +7,7 @@ import { COLLECTING } from '../read/default-limits.js'
 import { type KeepingLimits, TextBudget } from '../read/text-budget.js'
 import { CheckedTree } from '../schema/checked-tree.js'
 import { SeenIndices } from './seen-indices.js'
+import { isInTable } from './table-path.js'
 
 /** One row of a table. */
 export interface Row<Value> {
@@ -53,10 +54,11 @@ export class RowBuilder {
 
   /** Adds a field, unless it begins another row. Then the one under way has to be taken first. */
   add(key: string, value: string): boolean {
-    if (this.#index === undefined || !this.#tree.addSibling(key, value)) {
+    // In a row of `[]`, a key with the same start may still begin the next one.
+    if (this.#index === undefined || this.#index === '' || !this.#tree.addSibling(key, value)) {
       const path = this.#pathOf(key)
       const level = this.#name.length
-      if (path.length <= level || !this.#name.every((segment, at) => segment === path[at])) {
+      if (!isInTable(path, this.#name)) {
         this.#restBudget.admit(key, value)
         this.#rest.append(key, value)
         return true
