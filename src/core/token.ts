@@ -21,6 +21,12 @@ export class Token {
     this.#strict = strict
   }
 
+  /** Begins with text that has been decoded already, from so many bytes. */
+  begin(text: string, length: number): void {
+    this.#text = text
+    this.length = length
+  }
+
   /** The charset changes within a token where characters stand among escapes, in a body that is a string. */
   append(bytes: Uint8Array, charset: Charset): void {
     if (charset !== this.#charset && this.length > 0) this.#decode(true)
@@ -43,6 +49,7 @@ export class Token {
   }
 
   #decode(last: boolean): void {
+    if (this.#bytes.length === 0 && this.#decodePiece === undefined) return
     const bytes = this.#bytes.view()
     const { text, used } = this.#decodePiece?.(bytes, last) ?? {
       text: this.#charset.toText(bytes, this.#strict),

@@ -23,6 +23,12 @@ export function utf8Length(text: string): number {
   return Buffer.byteLength(text)
 }
 
+/** Reads UTF-8 from memory that is used again and again. For a short text it takes half the time of a TextDecoder. */
+export function utf8Reader(memory: ArrayBuffer): (from: number, to: number) => string {
+  const buffer = Buffer.from(memory)
+  return (from, to) => buffer.toString(undefined, from, to)
+}
+
 /** One character for each byte, and ASCII as itself. */
 export function byteString(bytes: Uint8Array, from: number, to: number): string {
   const buffer = bytes instanceof Buffer ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)

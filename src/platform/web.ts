@@ -23,6 +23,11 @@ export function utf8Length(text: string): number {
   return new TextEncoder().encode(text).length
 }
 
+export function utf8Reader(memory: ArrayBuffer): (from: number, to: number) => string {
+  const decoder = new TextDecoder('utf-8', { ignoreBOM: true })
+  return (from, to) => decoder.decode(new Uint8Array(memory, from, to - from))
+}
+
 let singleBytes: InstanceType<typeof TextDecoder> | undefined
 
 export function byteString(bytes: Uint8Array, from: number, to: number): string {

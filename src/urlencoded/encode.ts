@@ -1,7 +1,7 @@
 import { asChunk } from '../core/bytes.js'
 import { eachField, toWritable } from '../core/each-field.js'
 import { ENCODE_RULES, type EncodeOptions, ESCAPE_RULES, type EscapeOptions, styleOf } from './encode-options.js'
-import { type Style, Writer } from './writer.js'
+import { Writer } from './writer.js'
 
 /** A value that can be written. Strings are written as UTF-8, and bytes as they are. */
 export type Scalar = string | Uint8Array | ArrayBuffer | number | bigint | boolean | Serializable
@@ -21,7 +21,7 @@ export type FieldInit<Value> = readonly [string, Value] | readonly string[] | { 
 /** Fields to write: a `QueryMap`, an iterable of fields, or a record. */
 export type FieldsInit<Value> = Iterable<FieldInit<Value>> | Readonly<Record<string, Value>>
 
-const ascii = new TextDecoder()
+const FLAT = {}
 
 /** Writes a form as a string. */
 export function encode(fields: FieldsInit<Values<Scalar>>, options?: EncodeOptions): string
@@ -35,28 +35,22 @@ export function encode(fields: object, options: EncodeOptions & { nested: true }
 /** Writes a form as a string, with values that a replacer converts. */
 export function encode(fields: object, options: EncodeOptions & Required<Pick<EncodeOptions, 'replacer'>>): string
 export function encode(fields: object, options?: EncodeOptions): string {
-  return written(styleOf(options, ENCODE_RULES), (writer) => {
-    eachField(fields, options ?? {}, (key, value) => {
+  const writer = new Writer(styleOf(options, ENCODE_RULES))
+  try {
+    eachField(fields, options ?? FLAT, (key, value) => {
       writer.startField(key)
       writer.write(toWritable(key, value))
     })
-  })
+  } finally {
+    writer.flush()
+  }
+  return writer.text
 }
 
 /** Escapes one key or value. */
 export function encodeComponent(value: string | Uint8Array | ArrayBuffer, options?: EscapeOptions): string {
-  return written(styleOf(options, ESCAPE_RULES), (writer) => writer.write(asChunk(value)))
-}
-
-function written(style: Style, write: (writer: Writer) => void): string {
-  let text = ''
-  const writer = new Writer(style, (bytes) => {
-    text += ascii.decode(bytes)
-  })
-  try {
-    write(writer)
-  } finally {
-    writer.flush()
-  }
-  return text
+  const writer = new Writer(styleOf(options, ESCAPE_RULES))
+  writer.write(asChunk(value))
+  writer.flush()
+  return writer.text
 }

@@ -66,17 +66,19 @@ export class Machine {
   walk(window: Window, offset: number, inEscape: boolean, closed: boolean): void {
     const { badEscape, lastRow } = window
     const openRow = closed && !badEscape ? lastRow + Mark.Row : lastRow
-    for (let row = Mark.Row; row < openRow; ) {
+    const runRows = openRow === lastRow && this.#mayJoinRun(window) ? lastRow + Mark.Row : openRow
+    let row: number = Mark.Row
+    while (row < runRows) {
       const runEnd: number =
-        this.#state === State.BetweenFields && this.#runsFit ? this.#runEnd(window.marks, row, openRow) : row
-      if (runEnd > row && this.#takeRun(window, row, runEnd)) row = runEnd
+        this.#state === State.BetweenFields && this.#runsFit ? this.#runEnd(window.marks, row, runRows) : row
+      if (runEnd > row && this.#takeRun(window, row, runEnd, runEnd > openRow, offset)) row = runEnd
       else {
         const stop = Math.max(runEnd, row + Mark.Row)
-        for (; row < stop; row += Mark.Row) this.#takeSegment(window, row, offset, true)
+        for (; row < stop; row += Mark.Row) this.#takeSegment(window, row, offset, row < openRow)
       }
     }
     if (openRow > lastRow) return
-    this.#takeSegment(window, lastRow, offset, false)
+    if (row === lastRow) this.#takeSegment(window, lastRow, offset, false)
     if (!inEscape && !badEscape) return
 
     // Whatever the escape turns out to be, it is one more byte, and a limit that it breaks is known now.
@@ -84,6 +86,12 @@ export class Machine {
     if (this.#state === State.BetweenFields) this.#startField(escapeOffset)
     if (this.#state === State.Key || this.#state === State.Value) this.#checkRoom(1)
     if (badEscape) throw invalidEscape(this.#key, escapeOffset)
+  }
+
+  /** Ends the body between two windows, unless that takes a scan. */
+  close(): boolean {
+    if (this.#state === State.Value) this.#endValue(NO_BYTES)
+    return this.#state === State.BetweenFields
   }
 
   /** More decoded bytes of the current key or value. */
@@ -97,6 +105,15 @@ export class Machine {
     this.#checkRoom(bytes.length)
     this.#token ??= new Token(this.#settings.strictText)
     this.#token.append(bytes, this.literal ? UTF8 : this.#settings.charset)
+  }
+
+  /** Whether the open segment can be cut from a run too, which saves a small form two of its three strings. */
+  #mayJoinRun(window: Window): boolean {
+    const { marks, lastRow } = window
+    const { only, stream } = this.#settings
+    const end = marks[lastRow + Mark.End]
+    const hasValue = marks[lastRow + Mark.KeyEnd] >= 0 && marks[lastRow + Mark.KeyEnd] < end
+    return hasValue && only === undefined && stream === undefined && window.endsInAscii(end)
   }
 
   /** The row after the whole fields, from `row` on, that fit in one run and break no limit. */
@@ -115,7 +132,7 @@ export class Machine {
   }
 
   /** Delivers a run, unless the marks do not fit its text, as with broken UTF-8 or a two-byte charset. */
-  #takeRun(window: Window, row: number, runEnd: number): boolean {
+  #takeRun(window: Window, row: number, runEnd: number, endsOpen: boolean, offset: number): boolean {
     const { marks } = window
     const { charset, only, stream } = this.#settings
     const handlers = this.#handlers
@@ -128,11 +145,24 @@ export class Machine {
     this.#runsFit = text.length === marks[lastRow + end] - origin
     if (!this.#runsFit) return false
 
-    const run: Run = { text, marks, from: row + keyEnd, to: runEnd + keyEnd, origin }
-    if (only === undefined && stream === undefined) {
-      this.#fields += handlers.run ? handlers.run(run) : cutRun(run, handlers)
-      return true
-    }
+    const run: Run = { text, marks, from: row + keyEnd, to: (endsOpen ? lastRow : runEnd) + keyEnd, origin }
+    if (only !== undefined || stream !== undefined) this.#selectFromRun(window, row, run)
+    else this.#fields += handlers.run ? handlers.run(run) : cutRun(run, handlers)
+    if (!endsOpen) return true
+
+    const valueStart = marks[lastRow + keyEnd] - origin + 1
+    this.#fields++
+    this.#startValue(text.slice(startOf(marks, lastRow, end) - origin, valueStart - 1))
+    this.#tokenOffset = offset + marks[lastRow + Mark.InputKeyEnd] + 1
+    this.#token ??= new Token(this.#settings.strictText)
+    this.#token.begin(text.slice(valueStart), marks[lastRow + Mark.End] - marks[lastRow + Mark.KeyEnd] - 1)
+    return true
+  }
+
+  /** Delivers a run's fields as `only` and `stream` choose. */
+  #selectFromRun(window: Window, row: number, run: Run): void {
+    const { marks } = window
+    const handlers = this.#handlers
     const field = (key: string, value: string): void => {
       // Empty segments have a row but are no field.
       while (marks[row + Mark.End] === startOf(marks, row)) row += Mark.Row
@@ -142,7 +172,6 @@ export class Machine {
     }
     this.#fields += cutRun(run, { field })
     this.#endField()
-    return true
   }
 
   /** Takes in one segment, which may have begun in an earlier window and, unless `closed`, goes on. */
@@ -171,14 +200,18 @@ export class Machine {
     const start = window.marks[row + Mark.KeyEnd] + 1
     const end = window.marks[row + Mark.End]
     const bytes = start < end && !this.skipping ? window.output(start, end) : NO_BYTES
-    if (closed && this.#state === State.Value) {
-      const value = this.#endToken(bytes)
-      this.#handlers.field?.(this.#key as string, value)
-    } else {
+    if (closed && this.#state === State.Value) this.#endValue(bytes)
+    else {
       this.append(bytes)
       if (!closed) return
       if (this.#state === State.StreamedValue) this.#handlers.valueEnd?.()
+      this.#endField()
     }
+  }
+
+  #endValue(bytes: Uint8Array): void {
+    const value = this.#endToken(bytes)
+    this.#handlers.field?.(this.#key as string, value)
     this.#endField()
   }
 

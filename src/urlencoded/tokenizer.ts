@@ -68,6 +68,10 @@ export class Tokenizer {
     this.#parse(asChunk(chunk), true)
   }
 
+  get #holdsNothing(): boolean {
+    return this.#escape === '' && this.#surrogate === ''
+  }
+
   #parse(chunk: Chunk, last: boolean): void {
     if (this.#state === 'failed') throw this.#error
     if (this.#state !== 'ready') throw new Error(`The tokenizer is ${this.#state}, and takes no chunk`)
@@ -76,7 +80,8 @@ export class Tokenizer {
     try {
       this.#settings.signal?.throwIfAborted()
       if (typeof chunk === 'string') this.#parseString(window, chunk, last)
-      else this.#parseBytes(window, chunk, last)
+      else if (!(last && chunk.length === 0 && this.#holdsNothing && this.#machine.close()))
+        this.#parseBytes(window, chunk, last)
       this.#state = last ? 'ended' : 'ready'
     } catch (error) {
       this.#state = 'failed'

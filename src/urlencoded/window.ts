@@ -1,5 +1,6 @@
+import { utf8Reader } from '#platform'
 import { Byte, utf8Encoder } from '../core/bytes.js'
-import type { Charset } from '../core/charset.js'
+import { type Charset, UTF8 } from '../core/charset.js'
 import { Mark } from './marks.js'
 import { createScan, HEX_DIGITS, Layout, type Position } from './scan.js'
 
@@ -8,7 +9,7 @@ import { createScan, HEX_DIGITS, Layout, type Position } from './scan.js'
  * nothing between two writes, so all tokenizers share one.
  */
 export class Window {
-  static readonly #spares: Window[] = []
+  static #spare: Window | undefined
 
   readonly marks: Int32Array = new Int32Array((Layout.WindowBytes + 4) * Mark.Row).fill(-1, 0, Mark.Row)
   /** The row of the last segment, which no `&` has closed. */
@@ -17,19 +18,24 @@ export class Window {
   badEscape = false
   /** The loaded text, if it is known to decode to itself. */
   verbatim: string | undefined
+  #nextSpare: Window | undefined
   readonly #memory = new ArrayBuffer(Layout.Size)
   readonly #view = new DataView(this.#memory)
+  readonly #readUtf8 = utf8Reader(this.#memory)
   readonly #scan = createScan(this.#view, this.marks)
   readonly #input = new Uint8Array(this.#memory, Layout.Input, Layout.WindowBytes)
 
   /** A handler that parses something else finds the shared window taken, and gets another. */
   static borrow(): Window {
-    return Window.#spares.pop() ?? new Window()
+    const window = Window.#spare ?? new Window()
+    Window.#spare = window.#nextSpare
+    return window
   }
 
   giveBack(): void {
     this.verbatim = undefined
-    if (Window.#spares.length < 2) Window.#spares.push(this)
+    this.#nextSpare = Window.#spare
+    Window.#spare = this
   }
 
   loadBytes(bytes: Uint8Array): void {
@@ -56,6 +62,11 @@ export class Window {
     return HEX_DIGITS.includes(digit) ? `%${digit}` : ''
   }
 
+  /** Whether the decoded bytes up to `to` cannot stop in the middle of a character. */
+  endsInAscii(to: number): boolean {
+    return this.#view.getUint8(Layout.Output + to - 1) < 0x80
+  }
+
   /** A view of the loaded bytes. */
   input(length: number): Uint8Array {
     return this.#input.subarray(0, length)
@@ -68,7 +79,9 @@ export class Window {
 
   /** The text of decoded bytes. */
   text(from: number, to: number, charset: Charset): string {
-    return this.verbatim === undefined ? charset.decode(this.output(from, to)) : this.verbatim.slice(from, to)
+    if (this.verbatim !== undefined) return this.verbatim.slice(from, to)
+    if (charset !== UTF8) return charset.decode(this.output(from, to))
+    return this.#readUtf8(Layout.Output + from, Layout.Output + to)
   }
 
   scan(from: number, to: number, position: Position, spaceAsPlus: boolean, strictEscapes: boolean): void {

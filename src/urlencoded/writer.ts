@@ -1,3 +1,4 @@
+import { utf8Reader } from '#platform'
 import { Byte, type Chunk, utf8Encoder } from '../core/bytes.js'
 
 /** Where a table of escapes starts. `EscapedSpace` combines with each of the others. */
@@ -39,19 +40,22 @@ const INPUT_BYTES = new Uint8Array(PIECE)
 const INPUT = new DataView(INPUT_BYTES.buffer)
 const OUTPUT_MEMORY = new ArrayBuffer(FULL + 4 * PIECE)
 const OUTPUT = new DataView(OUTPUT_MEMORY)
+const readOutput = utf8Reader(OUTPUT_MEMORY)
 
 /** The writer whose bytes are in the output. */
 let owner: Writer | undefined
 
 /** The one encoder. It hands its bytes to `drain` when there are many, or when another writer needs the memory. */
 export class Writer {
+  /** Without a `drain`, what has been flushed. */
+  text = ''
   readonly #style: Style
-  readonly #drain: (bytes: Uint8Array) => void
+  readonly #drain: ((bytes: Uint8Array) => void) | undefined
   #length = 0
   #hasFields = false
 
   /** `drain` sees bytes that last only until it returns. */
-  constructor(style: Style, drain: (bytes: Uint8Array) => void) {
+  constructor(style: Style, drain?: (bytes: Uint8Array) => void) {
     this.#style = style
     this.#drain = drain
   }
@@ -109,7 +113,8 @@ export class Writer {
   #empty(): void {
     const length = this.#length
     this.#length = 0
-    if (length > 0) this.#drain(new Uint8Array(OUTPUT_MEMORY, 0, length))
+    if (this.#drain === undefined) this.text += readOutput(0, length)
+    else if (length > 0) this.#drain(new Uint8Array(OUTPUT_MEMORY, 0, length))
   }
 }
 
