@@ -11,6 +11,7 @@ export default defineConfig(({ mode }) => ({
       { find: 'formtap/web', replacement: source('web') },
       { find: 'formtap/express', replacement: source('adapters/express/index') },
       { find: 'formtap/fastify', replacement: source('adapters/fastify/index') },
+      { find: 'formtap/multer', replacement: source('adapters/multer/index') },
       { find: '#platform', replacement: source('platform/node') },
     ],
   },

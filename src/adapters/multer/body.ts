@@ -1,0 +1,92 @@
+import { Cost, type Pacer } from '../../core/pacer.js'
+import { MulterError } from './errors.js'
+import { placeOf, type Step } from './keys.js'
+import { FIELD_SIZE } from './limits.js'
+import type { Limits } from './types.js'
+
+type Value = string | Value[] | Container
+
+/** An object without a prototype, or an array, which only ever gets indices. So no key is special. */
+interface Container {
+  [step: Step]: Value | undefined
+}
+
+/** Unless their number is limited, the text fields have room for this many of the largest value. */
+const ROOM_IN_VALUES = 128
+/** Roughly what a property or a container takes of that room. */
+const STEP_BYTES = 128
+/** Gaps in arrays cost nothing here, but whoever loops over the body or writes it as JSON pays for each. */
+const MOST_GAPS = 1_000_000
+
+/** Builds `req.body` in multer's shapes. Unlike `nest` it does so field by field, since filters and engines read it. */
+export class BodyBuilder {
+  readonly body: Container = Object.create(null)
+  readonly #limits: Limits
+  #fieldsLeft: number
+  #bytesLeft: number
+  #gapsLeft: number
+
+  constructor(limits: Limits) {
+    const isCounted = typeof (limits.fields ?? limits.parts) === 'number'
+    this.#limits = limits
+    this.#fieldsLeft = limits.fields ?? Infinity
+    this.#bytesLeft = isCounted ? Infinity : ROOM_IN_VALUES * Math.max(FIELD_SIZE, limits.fieldSize ?? 0)
+    this.#gapsLeft = typeof limits.fieldArrayIndexLimit === 'number' ? Infinity : MOST_GAPS
+  }
+
+  add(key: string, value: string, pacer: Pacer): void {
+    const { path, list } = placeOf(key)
+    pacer.spend(Cost.Property * path.length)
+    this.#bytesLeft -= key.length + value.length + STEP_BYTES * path.length
+    if (--this.#fieldsLeft < 0 || this.#bytesLeft < 0) throw new MulterError('LIMIT_FIELD_COUNT')
+    this.#checkShape(key, path)
+    let container = this.body
+    for (let level = 1; level < path.length; level++) container = this.#enter(container, path[level - 1], path[level])
+    try {
+      put(container, path[path.length - 1], list, value)
+    } catch {
+      // An array that has the last index there is cannot grow.
+      throw new MulterError('INVALID_FIELD_NAME', key)
+    }
+  }
+
+  #checkShape(key: string, path: Step[]): void {
+    const { fieldNestingDepth: depth, fieldArrayIndexLimit: index } = this.#limits
+    if (typeof depth === 'number' && key.split('[').length > depth + 1) {
+      throw new MulterError('LIMIT_FIELD_NESTING', key)
+    }
+    if (typeof index === 'number' && path.some((step) => typeof step === 'number' && step > index)) {
+      throw new MulterError('LIMIT_FIELD_ARRAY_INDEX', key)
+    }
+  }
+
+  /** The container at `step`, made or remade so that it can hold `next`. */
+  #enter(parent: Container, step: Step, next: Step): Container {
+    let child = parent[step] ?? []
+    if (typeof child === 'string') child = toObject({ '': child })
+    else if (Array.isArray(child) && !this.#admitIndex(child, next)) child = toObject(child)
+    parent[step] = child
+    return child as Container
+  }
+
+  #admitIndex(array: Value[], step: Step): boolean {
+    if (typeof step === 'string') return false
+    const gaps = Math.max(0, step - array.length)
+    if (gaps > this.#gapsLeft) return false
+    if (this.#gapsLeft !== Infinity) this.#gapsLeft -= gaps
+    return true
+  }
+}
+
+/** It takes time by the entries that an array has, not by its length. */
+function toObject(entries: object): Container {
+  return Object.assign(Object.create(null), entries)
+}
+
+function put(container: Container, step: Step, list: boolean, value: string): void {
+  const held = container[step]
+  if (held === undefined) container[step] = list ? [value] : value
+  else if (typeof held === 'string') container[step] = [held, value]
+  else if (Array.isArray(held)) held.push(value)
+  else put(held, '', false, value)
+}

@@ -1,0 +1,28 @@
+import { type DefaultLimits, type Limits as DriverLimits, MiB, STREAMING } from '../../core/limits.js'
+import { FRAMEWORK_LIMITS } from '../whole-body.js'
+import type { Limits } from './types.js'
+
+export const FIELD_SIZE: number = MiB
+
+const { headerBytes } = STREAMING.http
+
+/** Multer takes a body of any size. It takes no compressed one, so that can keep its usual limit. */
+export const UPLOAD_LIMITS: DefaultLimits = {
+  ...FRAMEWORK_LIMITS,
+  http: { ...FRAMEWORK_LIMITS.http, headerBytes },
+  compressed: { ...FRAMEWORK_LIMITS.compressed, headerBytes, bodyBytes: STREAMING.compressed.bodyBytes },
+}
+
+export function checkLimits(limits: Limits | undefined): Limits {
+  for (const [name, value] of Object.entries(limits || {})) {
+    const limit = value ?? Infinity
+    if (limit === Infinity || (Number.isInteger(limit) && limit >= 0)) continue
+    throw new TypeError(`Expected limits.${name} to be a non-negative integer or Infinity`)
+  }
+  return limits || {}
+}
+
+/** `fileSize` is not among them, since it spares the files that a filter skips. */
+export function driverLimits({ fieldSize, parts, files }: Limits): DriverLimits {
+  return { valueBytes: fieldSize ?? FIELD_SIZE, fields: parts, files }
+}

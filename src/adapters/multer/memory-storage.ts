@@ -1,0 +1,26 @@
+import { Buffer } from 'node:buffer'
+import type { File, StorageEngine } from './types.js'
+
+/** An engine that gives each file a `buffer`. Only `limits` bound the memory that it takes. */
+export function memoryStorage(): StorageEngine {
+  return {
+    _handleFile(_req, { stream }, callback): void {
+      const chunks: Buffer[] = []
+      const join = (): void => {
+        try {
+          const buffer = Buffer.concat(chunks.splice(0))
+          callback(null, { buffer, size: buffer.length })
+        } catch (error) {
+          // The file is more than a buffer can hold.
+          callback(error)
+        }
+      }
+      stream.on('data', (chunk: Buffer) => chunks.push(chunk))
+      stream.on('end', join).on('error', callback)
+    },
+    _removeFile(_req, file: Partial<File>, callback): void {
+      delete file.buffer
+      callback(null)
+    },
+  }
+}
