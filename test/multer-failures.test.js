@@ -145,6 +145,13 @@ test('an engine that begins after a failure, and does not listen for one, gets a
   expect([error, await ended]).toEqual([NO, true])
 })
 
+test('a destination that is piped to after the failure is ended too', async () => {
+  const path = folder()
+  const storage = onDisk((from, to) => from.on('error', () => setImmediate(() => from.pipe(to))).read(0))(path)
+  const { error } = await outcome(multer({ storage, limits: { fileSize: 1 } }).any(), ONE)
+  expect([error.code, leftIn(path)]).toEqual(['LIMIT_FILE_SIZE', []])
+})
+
 test('an engine that listens hears that a file is too large', async () => {
   const heard = []
   const storage = engine((_req, { stream }, done) => {
