@@ -46,6 +46,14 @@ export class Base64Decoder {
   #group = 0
   #sextets = 0
   #pads = 0
+  readonly #key: string | undefined
+  readonly #start: number
+
+  /** For base64 within a body, errors give its field's key and count from its `start` there. */
+  constructor(key?: string, start = 0) {
+    this.#key = key
+    this.#start = start
+  }
 
   /** `take` gets the bytes, even those before a fault. They last only for the call. */
   write(chunk: Uint8Array, take: (bytes: Uint8Array) => void): void {
@@ -129,6 +137,7 @@ export class Base64Decoder {
   }
 
   #invalid(fault: string, at: number): FormError {
-    return new FormError('ERR_FORM_INVALID_BASE64', `The base64 ${fault}`, { offset: this.#offset + at })
+    const details = { key: this.#key, offset: this.#start + this.#offset + at }
+    return new FormError('ERR_FORM_INVALID_BASE64', `The base64 ${fault}`, details)
   }
 }
