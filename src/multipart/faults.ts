@@ -9,6 +9,12 @@ export function bareLineFeed(offset: number): FormError {
   return invalidMultipart('A line of the multipart framing ends in LF, not CRLF', offset)
 }
 
+export function unsupportedCharset(label: string, key: string, offset: number): FormError {
+  const reason = `The charset ${quote(label)} of ${quote(key)} is not supported`
+  const advice = 'take its bytes with the stream option'
+  return new FormError('ERR_FORM_UNSUPPORTED_CHARSET', reason, { key, offset, option: 'stream', advice })
+}
+
 export function headerTooLarge(offset: number, limit: number): FormError {
   const reason = `A part's headers are larger than ${limit} bytes`
   return new FormError('ERR_FORM_HEADER_TOO_LARGE', reason, { offset, option: 'limits.headerBytes' })

@@ -6,6 +6,7 @@ import type { Settings } from '../core/settings.js'
 import type { FileInfo } from '../core/tokenizer.js'
 import { readDisposition } from './disposition.js'
 import { invalidMultipart } from './faults.js'
+import { filenameOf } from './filename.js'
 import type { Span } from './span.js'
 
 /** What a part's headers say, and how many bytes they have with their blank line. */
@@ -23,29 +24,33 @@ const AFTER_NAME = '"\r\n\r\n'.length
 const USUAL_TEXT = /Content-Disposition: form-data; name="[^"\\%\r\n]*"\r\n\r\n/y
 const USUAL_FILE =
   /Content-Disposition: form-data; name="([^"\\%\r\n]*)"; filename="([^"\\%\r\n]*)"\r\nContent-Type: ([a-z\d.+-]+\/[a-z\d.+-]+)\r\n\r\n/y
+/** What is not one counts as absent, as RFC 2045 advises. */
+const MEDIA_TYPE = /^[\w!#$%&'*+.^`|~-]+\/[\w!#$%&'*+.^`|~-]+$/
 /** Room for nearly every head. */
 const USUAL_BYTES = 200
 
 /**
  * Nearly every head is spelled exactly as browsers spell it, with nothing to unescape. Recognising that takes a
- * tenth of the time of parsing it. Anything else, and anything at fault, is left to `readHead`.
+ * tenth of the time of parsing it. Anything else, and anything at fault, is left to `readHead`. So is a name
+ * that is not text, which may decode differently by itself than within its head.
  */
-export function recogniseHead(span: Span, at: number, { charset, strictText }: Settings): PartHead | undefined {
+export function recogniseHead(span: Span, at: number, { charset }: Settings): PartHead | undefined {
+  if (!charset.keepsAscii) return undefined
   span.cover(at, at + USUAL_BYTES)
   const { window, windowStart } = span
   const name = at + BEFORE_NAME
   USUAL_TEXT.lastIndex = at - windowStart
   if (USUAL_TEXT.test(window)) {
     const end = windowStart + USUAL_TEXT.lastIndex
-    const key = span.text(name, end - AFTER_NAME, charset, strictText)
+    const key = span.text(name, end - AFTER_NAME, charset, true)
     return key === undefined ? key : { key, file: undefined, charset: undefined, isBase64: false, length: end - at }
   }
   USUAL_FILE.lastIndex = at - windowStart
   const match = USUAL_FILE.exec(window)
   if (match === null) return undefined
-  const key = span.text(name, name + match[1].length, charset, strictText)
+  const key = span.text(name, name + match[1].length, charset, true)
   const filename = name + match[1].length + BEFORE_FILENAME
-  const path = span.text(filename, filename + match[2].length, charset, strictText)
+  const path = span.text(filename, filename + match[2].length, charset, true)
   if (key === undefined || path === undefined) return undefined
   return { key, file: fileInfo(path, match[3]), charset: undefined, isBase64: false, length: match[0].length }
 }
@@ -63,7 +68,7 @@ export function readHead(bytes: Uint8Array, offset: number, { charset, strictTex
   const { type, parameters } = parse(headers.get('content-type') ?? '')
   return {
     key,
-    file: filename === undefined ? undefined : fileInfo(filename, type || 'text/plain'),
+    file: filename === undefined ? undefined : fileInfo(filename, MEDIA_TYPE.test(type) ? type : 'text/plain'),
     charset: parameters.charset || undefined,
     isBase64: isBase64(headers.get('content-transfer-encoding'), key, offset),
     length: bytes.length,
@@ -97,8 +102,5 @@ function isBase64(encoding: string | undefined, key: string, offset: number): bo
 }
 
 function fileInfo(path: string, type: string): FileInfo {
-  let start = path.length
-  while (start > 0 && path[start - 1] !== '/' && path[start - 1] !== '\\') start--
-  const last = path.slice(start)
-  return { filename: last === '.' || last === '..' ? '' : last, type, path }
+  return { filename: filenameOf(path), type, path }
 }

@@ -1,13 +1,13 @@
 import { utf8Length } from '#platform'
 import { Base64Decoder } from '../base64/decoder.js'
 import { Byte, SLICE_BYTES } from '../core/bytes.js'
-import { type Charset, sentCharset } from '../core/charset.js'
+import { type Charset, findCharset } from '../core/charset.js'
 import { invalidText, tooLarge, tooManyFields } from '../core/faults.js'
 import type { FullLimits } from '../core/limits.js'
 import type { Settings } from '../core/settings.js'
 import { Token } from '../core/token.js'
 import type { FileInfo, Handlers } from '../core/tokenizer.js'
-import { fileTooLarge, tooManyFiles } from './faults.js'
+import { fileTooLarge, tooManyFiles, unsupportedCharset } from './faults.js'
 import type { PartHead } from './part-head.js'
 import type { Span } from './span.js'
 
@@ -55,7 +55,7 @@ export class PartReader {
     this.#file = file
     this.#headOffset = offset
     this.#dataOffset = offset + length
-    this.#base64 = isBase64 ? new Base64Decoder() : undefined
+    this.#base64 = isBase64 ? new Base64Decoder(key, this.#dataOffset) : undefined
     if (file?.path === '') this.#part = Part.UnnamedFile
     else if (file) this.#startFile(file)
     else if (only && !only(key)) this.#part = Part.Skipped
@@ -64,7 +64,7 @@ export class PartReader {
       this.#handlers.valueStart?.(key)
     } else {
       this.#part = Part.Text
-      this.#charset = charset === undefined ? this.#settings.charset : sentCharset(charset)
+      this.#charset = charset === undefined ? this.#settings.charset : this.#ownCharset(charset)
     }
   }
 
@@ -99,6 +99,12 @@ export class PartReader {
     this.#fileBytes = 0
     this.#part = only && !only(key) ? Part.Skipped : Part.File
     if (this.#part === Part.File) this.#handlers.fileStart?.(key, file)
+  }
+
+  #ownCharset(label: string): Charset {
+    const charset = findCharset(label)
+    if (charset === undefined) throw unsupportedCharset(label, this.#key, this.#dataOffset)
+    return charset
   }
 
   #decode(base64: Base64Decoder, bytes: Uint8Array): void {

@@ -3,6 +3,7 @@ import { type Chunk, SLICE_BYTES, utf8Encoder } from '../core/bytes.js'
 import { isBlob } from '../core/each-field.js'
 import { quote } from '../core/errors.js'
 import type { FormatWriter, Outgoing } from '../core/format-writer.js'
+import { filenameOf } from './filename.js'
 
 /** Writes parts as browsers spell them, but leaves the line ends in names and values as they are. */
 export class MultipartWriter implements FormatWriter {
@@ -64,7 +65,7 @@ export class MultipartWriter implements FormatWriter {
     if (typeof type !== 'string' || /[^ -~]/.test(type))
       throw new TypeError(`The type of ${quote(key)} is not a media type`)
     // A reader's field keeps its folders, unless it has been renamed.
-    const path = typeof file?.path === 'string' && file.path.split(/[/\\]/).at(-1) === filename ? file.path : filename
+    const path = typeof file?.path === 'string' && filenameOf(file.path) === filename ? file.path : filename
     return `${start}; filename="${escapeName(path)}"\r\nContent-Type: ${type}\r\n\r\n`
   }
 }
