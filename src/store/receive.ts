@@ -61,7 +61,8 @@ export class Reception<Stream> {
       }
     } catch (error) {
       // A store only passes on the failure of the body, perhaps in its own words.
-      const cause = queue.ending && queue.reading?.failure ? queue.reading.failure.error : error
+      const failure = queue.reading?.failure
+      const cause = failure && failure.error === queue.error ? failure.error : error
       queue.driver.stop(cause)
       queue.driver.unwatch()
       await this.#upload.discard().catch(ignore)
@@ -88,17 +89,18 @@ export class Reception<Stream> {
     this.#upload.add(file, stored, this.#texts)
   }
 
-  /** Gives up on a function that does not answer once its file has failed, and removes what it gives later. */
+  /** Gives up on a function that does not answer once its file or the source has failed, and removes what it gives later. */
   #unlessStuck(saving: Promise<object>): Promise<object> {
     const queue = this.#queue
     let timer: ReturnType<typeof setTimeout> | undefined
     const stuck = new Promise<never>((_resolve, reject) => {
       const giveUp = (): void => {
         saving.then((stored) => this.#store.remove(stored)).catch(ignore)
-        reject(queue.error)
+        reject(queue.reading?.failure?.error ?? queue.error)
       }
       this.#watchStore = (): void => {
-        if (queue.reading?.failure || queue.ending === 'stopped') timer ??= setTimeout(giveUp, GRACE_MS)
+        const isLost = queue.reading?.failure || queue.ending === 'stopped' || queue.ending === 'died'
+        if (isLost) timer ??= setTimeout(giveUp, GRACE_MS)
       }
       this.#watchStore()
     })
