@@ -59,12 +59,17 @@ export async function readAll(stream) {
   return Buffer.concat(chunks)
 }
 
-/** The same from a reader's field objects. */
+/** A streamed value as `{ hex }`, and a file with its names and type too. */
+export async function describeStream(stream, file) {
+  return { ...(file.filename !== undefined && file), hex: (await readAll(stream)).toString('hex') }
+}
+
+/** `{ fields, error }` from a reader's field objects. */
 export async function gather(source) {
   const fields = []
   try {
-    for await (const { key, value, stream } of source) {
-      fields.push([key, stream ? { hex: (await readAll(stream)).toString('hex') } : value])
+    for await (const { key, value, stream, ...file } of source) {
+      fields.push([key, stream ? await describeStream(stream, file) : value])
     }
     return { fields }
   } catch (error) {
