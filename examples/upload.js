@@ -1,31 +1,32 @@
-// Saves an upload to disk without holding it. Run it, and open the address that it prints.
-import { randomUUID } from 'node:crypto'
-import { createWriteStream, readFileSync } from 'node:fs'
-import { rm } from 'node:fs/promises'
+// Saves uploads to disk without holding them. Run it, and open the address that it prints.
+import { readFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
-import { pipeline } from 'node:stream/promises'
-import { decodeBase64, FormError, fields } from 'formtap'
+import { FormError, receive } from 'formtap'
 
 const page = readFileSync(new URL('upload.html', import.meta.url))
 
 const server = createServer(async (req, res) => {
   if (req.method !== 'POST') return res.setHeader('content-type', 'text/html; charset=utf-8').end(page)
-  res.setHeader('content-type', 'text/plain; charset=utf-8')
-  // The name is ours. One from the sender could point anywhere.
-  const path = join(tmpdir(), `upload-${randomUUID()}`)
-  const received = {}
+  const answer = (status, text) => res.writeHead(status, { 'content-type': 'text/plain; charset=utf-8' }).end(text)
   try {
-    for await (const { key, value, stream } of fields(req, { only: ['title', 'photo'], stream: ['photo'] })) {
-      if (stream) await pipeline(decodeBase64(stream), createWriteStream(path))
-      received[key] = stream ? path : value
+    // If this fails, it has removed whatever it saved.
+    const upload = await receive(req, {
+      store: { directory: tmpdir() },
+      only: ['title', 'photos'],
+      limits: { files: 20 },
+    })
+    const title = upload.form.get('title')?.trim()
+    if (!title) {
+      await upload.discard()
+      return answer(422, 'Give the photos a title')
     }
-    res.end(JSON.stringify(received))
+    const photos = upload.files.map(({ filename, size, savedAs }) => ({ filename, size, savedAs }))
+    answer(200, JSON.stringify({ title, photos }, null, 2))
   } catch (error) {
-    await rm(path, { force: true })
-    res.statusCode = error.status ?? 500
-    res.end(error instanceof FormError ? error.message : 'The upload could not be saved')
+    if (error instanceof FormError) return answer(error.status, error.message)
+    console.error(error)
+    answer(500, 'The upload could not be saved')
   }
 })
 

@@ -1,6 +1,6 @@
 import { createHmac, randomBytes } from 'node:crypto'
 import { readdirSync, readFileSync } from 'node:fs'
-import { encode } from 'formtap'
+import { encode, encodeMultipart } from 'formtap'
 import { expect, onTestFinished, test } from 'vitest'
 import worker from '../examples/worker.js'
 import { startExample } from './support/examples.js'
@@ -15,13 +15,17 @@ async function start(name, env) {
 }
 
 test('upload.js saves a file, and leaves none behind when it fails', async () => {
-  const { post, folder } = await start('upload.js')
-  const file = randomBytes(200_000)
-  const body = encode({ title: 'A day out', photo: file.toString('base64') })
-  expect((await post(`${body}*`)).status).toBe(400)
+  const { address, folder } = await start('upload.js')
+  const photo = randomBytes(200_000)
+  const { body, type } = encodeMultipart({ photos: new File([photo], '../out.jpg'), title: 'A day out' })
+  const bytes = await readAll(body)
+  const post = (body) => fetch(address, { method: 'POST', headers: { 'content-type': type }, body })
+  expect((await post(bytes.subarray(0, -10))).status).toBe(400)
+  expect((await post(String(bytes).replace('A day out', ''))).status).toBe(422)
   expect(readdirSync(folder)).toEqual([])
-  const { title, photo } = await (await post(body)).json()
-  expect([title, readFileSync(photo).equals(file)]).toEqual(['A day out', true])
+  const { title, photos } = await (await post(bytes)).json()
+  expect([title, photos]).toMatchObject(['A day out', [{ filename: 'out.jpg', size: photo.length }]])
+  expect(readFileSync(photos[0].savedAs).equals(photo)).toBe(true)
 })
 
 test('webhook.js takes only the bytes that were signed', async () => {

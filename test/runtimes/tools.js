@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
 import { chromium } from 'playwright-core'
+import puppeteer from 'puppeteer-core'
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url))
 
@@ -13,9 +14,37 @@ export async function bundle(contents, options) {
   return (await build({ stdin, bundle: true, format: 'esm', write: false, ...options })).outputFiles[0].text
 }
 
-export function launchChromium() {
-  const executablePath = process.env.CHROMIUM ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim()
-  return chromium.launch({ executablePath, args: ['--disable-quic'] })
+const onPath = (name) => execFileSync('sh', ['-c', `command -v ${name}`], { encoding: 'utf8' }).trim()
+
+// Neither browser can look up a name, so none of its background services gets to make a request.
+const chromiumOptions = () => ({
+  executablePath: process.env.CHROMIUM ?? onPath('chromium'),
+  args: [
+    '--disable-quic',
+    '--disable-background-networking',
+    '--disable-component-update',
+    '--no-proxy-server',
+    '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+    ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
+  ],
+})
+const firefoxOptions = () => ({
+  browser: 'firefox',
+  executablePath: process.env.FIREFOX ?? onPath('firefox-esr || command -v firefox'),
+  extraPrefsFirefox: {
+    'network.dns.disabled': true,
+    'network.proxy.type': 0,
+    'network.captive-portal-service.enabled': false,
+    'network.connectivity-service.enabled': false,
+  },
+})
+
+export const launchChromium = () => chromium.launch(chromiumOptions())
+
+/** Through Puppeteer, since Playwright drives only its own build of Firefox. */
+export const BROWSERS = {
+  Chromium: () => puppeteer.launch(chromiumOptions()),
+  Firefox: () => puppeteer.launch(firefoxOptions()),
 }
 
 export function assertPassed({ passed, failures }) {
