@@ -13,7 +13,7 @@ import stream3 from 'readable-stream3'
 import streamx from 'streamx'
 import { describe, expect, test } from 'vitest'
 import { PROTOCOLS } from './support/connections.js'
-import { FORMS, NODE_READERS, outcomeOf, READERS, WEB_READERS } from './support/readers.js'
+import { FORMS, NODE_READERS, outcomeOf, READERS, WEB_READERS } from './support/reader-table.js'
 import { deferred, listen, serve } from './support/servers.js'
 import { settle, turn } from './support/tools.js'
 

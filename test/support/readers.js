@@ -1,77 +1,40 @@
-// Every reader behind one signature. `take(key, value)` gets each field, and may throw to stop.
-import { finished, pipeline } from 'node:stream/promises'
-import { collect, FormParser, FormParserStream, fields, receive, rows } from 'formtap'
+import assert from 'node:assert/strict'
+import { Readable } from 'node:stream'
+import { finished } from 'node:stream/promises'
+import * as formtap from 'formtap'
 import * as web from 'formtap/web'
+import { MULTIPART } from './multipart.js'
+import { describeError, describeStream, everyCut, gather, turn, webStream } from './tools.js'
 
-async function drain(iterable, take) {
-  for await (const { key, value } of iterable) await take(key, value)
-}
-
-async function replay(form, take) {
-  for (const [key, value] of form) await take(key, value)
-}
-
-export const READERS = {
-  collect: async (source, options, take) => replay(await collect(source, options), take),
-  receive: async (source, options, take) => replay((await receive(source, options)).form, take),
-  fields: (source, options, take) => drain(fields(source, options), take),
-  'fields from formtap/web': (source, options, take) => drain(web.fields(source, options), take),
-  async rows(source, options, take) {
-    for await (const { index, value } of rows(source, 'r', options)) await take(`r[${index}]`, value)
-  },
-}
-
-/** These take only a Node stream. */
-export const NODE_READERS = {
-  'FormParser, pipe': (source, options, take) => finished(source.pipe(new FormParser(options)).on('field', take)),
-  'FormParser, pipeline': (source, options, take) => pipeline(source, new FormParser(options).on('field', take)),
-  'FormParser, loop': (source, options, take) => drain(source.pipe(new FormParser(options)), take),
-  'FormParser, reader': (source, options, take) =>
-    source.pipe(new FormParser(options)).forEach(({ key, value }) => void take(key, value)),
-}
-
-/** These take only a Web stream. */
-export const WEB_READERS = {
-  FormParserStream: (source, options, take) => drain(source.pipeThrough(new FormParserStream(options)), take),
-  'FormParserStream, getReader': (source, options, take) =>
-    drain(source.pipeThrough(new FormParserStream(options)).values(), take),
-}
-
-const row = (n) => [`r[${n}]`, `amount-${n}-1000`]
-const part = ([key, value]) => `--edge\r\nContent-Disposition: form-data; name="${key}"\r\n\r\n${value}\r\n`
-
-/** A body in two halves. The first stops in the middle of a value, after at least two whole fields. */
-export function makeForm(format, count) {
-  const pairs = Array.from({ length: count }, (_, n) => row(n))
-  const multipart = format === 'multipart'
-  const text = multipart ? `${pairs.map(part).join('')}--edge--\r\n` : pairs.map((pair) => pair.join('=')).join('&')
-  const middle = text.indexOf(row(count >> 1)[1]) + row(count >> 1)[1].length - 2
-  return {
-    pairs,
-    text,
-    halves: [text.slice(0, middle), text.slice(middle)],
-    headers: { 'content-type': multipart ? 'multipart/form-data; boundary=edge' : 'application/x-www-form-urlencoded' },
-  }
-}
-
-export const FORMS = {
-  'a small form': makeForm('urlencoded', 6),
-  'a large form': makeForm('urlencoded', 12_000),
-  'a small multipart form': makeForm('multipart', 6),
-  'a large multipart form': makeForm('multipart', 4000),
-}
-
-/** Runs a reader, and gives `{ seen, error }`. */
-export async function outcomeOf(read, source, options, stopAt) {
-  const seen = []
-  const take = (key, value) => {
-    if (seen.length === stopAt) throw Object.assign(new Error('The consumer stopped'), { code: 'STOPPED' })
-    seen.push([key, value])
-  }
+async function throughListeners(chunks, options, slow) {
+  const fields = []
+  const parser = new formtap.FormParser(options)
+  parser.on('field', (key, value) => (fields.push([key, value]) % 7 === 1 && slow ? turn() : undefined))
+  parser.on('stream', async (key, stream, file) => fields.push([key, await describeStream(stream, file)]))
   try {
-    await read(source, { multipart: true, ...options }, take)
-    return { seen }
+    await finished(Readable.from(chunks).pipe(parser))
+    return { fields }
   } catch (error) {
-    return { seen, error }
+    return { fields, error: describeError(error) }
+  }
+}
+
+/** Each streaming reader, as a function from chunks and options to `{ fields, error }`. */
+export const READERS = [
+  (chunks, options) => throughListeners(chunks, options, false),
+  (chunks, options) => throughListeners(chunks, options, true),
+  (chunks, options) => gather(formtap.fields(Readable.from(chunks), options)),
+  (chunks, options) => gather(web.fields(webStream(chunks), options)),
+  (chunks, options) => gather(Readable.from(chunks).pipe(new formtap.FormParser(options))),
+  (chunks, options) => gather(webStream(chunks).pipeThrough(new formtap.FormParserStream(options))),
+  (chunks, options) => gather(webStream(chunks).pipeThrough(new formtap.FormParserStream(options)).values()),
+]
+
+/** Every reader gets a multipart body whole and a byte at a time, and they take turns at the cuts in two. */
+export async function expectAtEveryCut(body, options, expected) {
+  for (const [count, chunks] of [...everyCut(Buffer.from(body))].entries()) {
+    for (const read of count < 2 ? READERS : [READERS[count % READERS.length]]) {
+      assert.deepEqual(await read(chunks, { ...MULTIPART, ...options }), expected)
+    }
   }
 }
