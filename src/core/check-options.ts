@@ -27,11 +27,12 @@ export function checkOptions(options: unknown, rules: Rules, prefix = ''): void 
   for (const name in options) {
     const value: unknown = options[name as keyof object]
     if (value === undefined) continue
-    if (!Object.hasOwn(rules, name)) {
+    const rule = rules[name]
+    // An inherited member, such as `constructor`, is no rule.
+    if (!Array.isArray(rule)) {
       const known = Object.keys(rules).join(', ')
       throw new TypeError(`There is no option ${quote(prefix + name)} here; the options are ${known}`)
     }
-    const [expected, holds] = rules[name]
-    if (!holds(value)) throw new TypeError(`The option "${prefix}${name}" must be ${expected}`)
+    if (!rule[1](value)) throw new TypeError(`The option "${prefix}${name}" must be ${rule[0]}`)
   }
 }

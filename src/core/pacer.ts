@@ -4,6 +4,11 @@ import { BYTES_PER_TURN, nextTurn } from '#platform'
 export const enum Cost {
   Chunk = 128,
   Segment = 16,
+  Part = 64,
+  /** Parsing a byte of a part's head. */
+  HeadByte = 12,
+  /** Not a cost, but how many bytes can be searched for a boundary at the cost of one. */
+  SearchedBytes = 8,
   /** Handing a field over as an object. */
   Field = 32,
   /** Adding a property or a container to an object. */

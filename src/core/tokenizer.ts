@@ -14,6 +14,12 @@ export interface FileInfo {
   path: string
 }
 
+/** The same, as the tokenizer gives it. */
+export interface FileHead extends FileInfo {
+  /** The Content-Transfer-Encoding, in lower case. */
+  encoding: string
+}
+
 /** What a {@link Tokenizer} calls. A handler that throws fails the tokenizer. */
 export interface Handlers {
   /** A whole field. */
@@ -25,7 +31,7 @@ export interface Handlers {
   /** That value is whole. Never called for a value that an error cuts short. */
   valueEnd?(): void
   /** @internal In place of `valueStart`, for a file. */
-  fileStart?(key: string, file: FileInfo): void
+  fileStart?(key: string, file: FileHead): void
   /** @internal In place of `valueData`, takes a view. Unless it is `lasting`, its bytes change after the call. */
   valueView?(bytes: Uint8Array, lasting: boolean): void
   /** @internal Takes many fields as places in one text, to save making their strings. Returns how many. */
@@ -38,6 +44,8 @@ export interface FormatTokenizer {
   readonly offset: number
   /** Parts so far, or stretches between ampersands, empty ones too. */
   readonly segments: number
+  /** The work so far, as a `Pacer` counts it. */
+  readonly work: number
   /** Changes the limits for the bytes still to come. */
   limit(limits: FullLimits): void
   write(chunk: Chunk): void

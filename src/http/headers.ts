@@ -33,7 +33,7 @@ const PLAIN_FORM: ContentType = { type: FORM_TYPE, charset: undefined, boundary:
 export function readContentType(value: string): ContentType {
   if (value === FORM_TYPE) return PLAIN_FORM
   // A comma that no type follows is part of a parameter, which should have been quoted.
-  const comma = /,\s*[\w.+-]+\//.test(value)
+  const comma = value.includes(',') && /,\s*[\w.+-]+\//.test(value)
   let read: ContentType | undefined
   for (let start = 0; read === undefined || start < value.length; ) {
     const { type, parameters, index } = parse(value, { comma, start })

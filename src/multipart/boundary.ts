@@ -23,55 +23,77 @@ const OFFSETS = new Uint8Array(1 << HASH_BITS)
 /** For such an entry, the one before it that has the same hash. */
 const EARLIER = new Uint8Array(256)
 
-/** The boundary that is in the tables, and the length of its delimiter. */
-let loaded = ''
-let loadedLength = 0
+const hash = (view: DataView, at: number): number => Math.imul(view.getInt32(at, true), 0x9e3779b1) >>> (32 - HASH_BITS)
 
-const hash = (word: number): number => Math.imul(word, 0x9e3779b1) >>> (32 - HASH_BITS)
+/** One body's delimiter. */
+export class Delimiter {
+  /** The one that is in the tables. */
+  static #loaded: Delimiter | undefined
 
-export function delimiterLength(boundary: string): number {
-  return boundary.length + 4
-}
+  readonly length: number
+  readonly #boundary: string
 
-function load(boundary: string): void {
-  for (let at = 0; at + 4 <= loadedLength; at++) OFFSETS[hash(DELIMITER.getInt32(at, true))] = 0
-  loaded = boundary
-  loadedLength = delimiterLength(boundary)
-  DELIMITER.setInt32(0, Byte.Return | (Byte.LineFeed << 8) | (Byte.Hyphen << 16) | (Byte.Hyphen << 24), true)
-  for (let at = 0; at < boundary.length; at++) DELIMITER.setUint8(4 + at, boundary.charCodeAt(at))
-  for (let at = 0; at + 4 <= loadedLength; at++) {
-    const slot = hash(DELIMITER.getInt32(at, true))
-    EARLIER[at + 1] = OFFSETS[slot]
-    OFFSETS[slot] = at + 1
+  constructor(boundary: string) {
+    this.length = boundary.length + 4
+    this.#boundary = boundary
   }
-}
 
-/**
- * Where the first delimiter from `from` on starts, be it whole or cut short by `end`; otherwise `end`. It looks at
- * four bytes in each stretch of nearly a delimiter's length, so every delimiter has one such sample in it. No step
- * depends on the one before, which lets the processor overlap them. The time is linear: a delimiter has its only CR
- * at its start, so no two candidates agree for long over the same bytes.
- */
-export function findDelimiter(boundary: string, view: DataView, from: number, end: number): number {
-  if (boundary !== loaded) load(boundary)
-  const length = delimiterLength(boundary)
-  const stride = length - 3
-  for (let at = (from + stride - 1) | 0; at <= end - 4; at = (at + stride) | 0) {
-    for (let entry = OFFSETS[hash(view.getInt32(at, true))]; entry !== 0; entry = EARLIER[entry]) {
-      const start = (at + 1 - entry) | 0
-      if (start + length <= end && isWhole(view, start, length)) return start
+  /**
+   * Where the first one from `from` on starts, be it whole or cut short by `end`; otherwise `end`. It looks at four
+   * bytes in each stretch of nearly a delimiter's length, so every delimiter has one such sample in it. No step depends
+   * on the one before, which lets the processor overlap them. The time is linear: a delimiter has its only CR at its
+   * start, so no two candidates agree for long over the same bytes.
+   */
+  find(view: DataView, from: number, end: number): number {
+    if (Delimiter.#loaded !== this) this.#load()
+    const { length } = this
+    const stride = length - 3
+    for (let at = (from + stride - 1) | 0; at <= end - 4; at = (at + stride) | 0) {
+      let entry = OFFSETS[hash(view, at)]
+      if (entry === 0) at = lastMiss(view, at, stride, end)
+      for (; entry !== 0; entry = EARLIER[entry]) {
+        const start = (at + 1 - entry) | 0
+        if (start + length <= end && isWhole(view, start, length)) return start
+      }
+    }
+    for (let start = Math.max(from, end - length + 1); start < end; start++) {
+      if (view.getUint8(start) === Byte.Return && agrees(view, start, 1, end - start)) return start
+    }
+    return end
+  }
+
+  /** Whether the bytes from `from` on are, for as long as they last, this without its CRLF. */
+  startsBare(view: DataView, from: number, end: number): boolean {
+    if (view.getUint8(from) !== Byte.Hyphen) return false
+    if (Delimiter.#loaded !== this) this.#load()
+    return agrees(view, from - 2, 2, Math.min(this.length, end - from + 2))
+  }
+
+  #load(): void {
+    const boundary = this.#boundary
+    for (let at = (Delimiter.#loaded?.length ?? 0) - 4; at >= 0; at--) OFFSETS[hash(DELIMITER, at)] = 0
+    Delimiter.#loaded = this
+    DELIMITER.setInt32(0, Byte.Return | (Byte.LineFeed << 8) | (Byte.Hyphen << 16) | (Byte.Hyphen << 24), true)
+    for (let at = 0; at < boundary.length; at++) DELIMITER.setUint8(4 + at, boundary.charCodeAt(at))
+    for (let at = 0; at + 4 <= this.length; at++) {
+      const slot = hash(DELIMITER, at)
+      EARLIER[at + 1] = OFFSETS[slot]
+      OFFSETS[slot] = at + 1
     }
   }
-  for (let start = Math.max(from, end - length + 1); start < end; start++) {
-    if (view.getUint8(start) === Byte.Return && agrees(view, start, 1, end - start)) return start
-  }
-  return end
 }
 
-/** Whether the bytes from `from` on are, for as long as they last, a delimiter without its CRLF. */
-export function startsWithBoundary(boundary: string, view: DataView, from: number, end: number): boolean {
-  if (boundary !== loaded) load(boundary)
-  return agrees(view, from - 2, 2, Math.min(loadedLength, end - from + 2))
+/** Passes over the samples after `from` that are in no delimiter, four a step, and returns the last that it has. */
+function lastMiss(view: DataView, from: number, stride: number, end: number): number {
+  const last = (end - 4 - 4 * stride) | 0
+  let at = from
+  while (at <= last) {
+    const next = (at + 4 * stride) | 0
+    const near = OFFSETS[hash(view, (at + stride) | 0)] | OFFSETS[hash(view, (at + 2 * stride) | 0)]
+    if ((near | OFFSETS[hash(view, (next - stride) | 0)] | OFFSETS[hash(view, next)]) !== 0) break
+    at = next
+  }
+  return at
 }
 
 function isWhole(view: DataView, start: number, length: number): boolean {

@@ -6,7 +6,7 @@ import { invalidText, tooLarge, tooManyFields } from '../core/faults.js'
 import type { FullLimits } from '../core/limits.js'
 import type { Settings } from '../core/settings.js'
 import { Token } from '../core/token.js'
-import type { FileInfo, Handlers } from '../core/tokenizer.js'
+import type { FileHead, Handlers } from '../core/tokenizer.js'
 import { fileTooLarge, tooManyFiles, unsupportedCharset } from './faults.js'
 import type { PartHead } from './part-head.js'
 import type { Span } from './span.js'
@@ -25,11 +25,13 @@ const enum Part {
 export class PartReader {
   limits: FullLimits
   parts = 0
+  /** Bytes that had to be decoded, which takes far longer than passing over them. */
+  decoded = 0
   readonly #handlers: Handlers
   readonly #settings: Settings
   #part = Part.Skipped
   #key = ''
-  #file: FileInfo | undefined
+  #file: FileHead | undefined
   #charset: Charset
   #base64: Base64Decoder | undefined
   #token: Token | undefined
@@ -71,8 +73,9 @@ export class PartReader {
   /** More of the part's data. */
   write(span: Span, from: number, to: number): void {
     if (from >= to) return
-    if (this.#part === Part.UnnamedFile) this.#startFile(this.#file as FileInfo)
+    if (this.#part === Part.UnnamedFile) this.#startFile(this.#file as FileHead)
     if (this.#part === Part.Skipped) return
+    if (this.#part === Part.Text || this.#base64) this.decoded += to - from
     const bytes = to - from === span.bytes.length ? span.bytes : span.bytes.subarray(from, to)
     if (this.#base64) this.#decode(this.#base64, bytes)
     else this.#take(bytes, span.lasting)
@@ -81,6 +84,7 @@ export class PartReader {
   /** The last of it. */
   end(span: Span, from: number, to: number): void {
     if (this.#part === Part.Text && this.#base64 === undefined && !this.#token?.length) {
+      this.decoded += to - from
       this.#checkRoom(to - from)
       this.#giveText(span.text(from, to, this.#charset, this.#settings.strictText))
       return
@@ -92,7 +96,7 @@ export class PartReader {
     else this.#handlers.valueEnd?.()
   }
 
-  #startFile(file: FileInfo): void {
+  #startFile(file: FileHead): void {
     const key = this.#key
     if (++this.#files > this.limits.files) throw tooManyFiles(key, this.#headOffset, this.limits.files)
     const { only } = this.#settings

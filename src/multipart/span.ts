@@ -13,9 +13,10 @@ export class Span {
   readonly offset: number
   /** Whether a view of them may be kept. */
   readonly lasting: boolean
-  /** The bytes from `windowStart` on, one character each. */
-  window = ''
-  windowStart = 0
+  /** The bytes from `windowStart` to `windowEnd`, one character each. */
+  #window = ''
+  #windowStart = 0
+  #windowEnd = 0
 
   constructor(bytes: Uint8Array, offset: number, lasting: boolean) {
     this.bytes = bytes
@@ -24,21 +25,17 @@ export class Span {
     this.lasting = lasting
   }
 
-  /** Moves the window on to `from`, unless it reaches `to` already. */
-  cover(from: number, to: number): void {
-    const { length } = this.bytes
-    if (this.windowStart + this.window.length >= Math.min(to, length)) return
-    this.window = byteString(this.bytes, from, Math.min(from + WINDOW_BYTES, length))
-    this.windowStart = from
-  }
-
   /** As `Charset.toText`. No call asks for bytes before those of the last. */
   text(from: number, to: number, charset: Charset, strict: boolean): string | undefined {
     if (to - from > WINDOW_BYTES / 2 || !charset.keepsAscii || !this.#isAscii(from, to)) {
       return charset.toText(this.bytes.subarray(from, to), strict)
     }
-    this.cover(from, to)
-    return this.window.slice(from - this.windowStart, to - this.windowStart)
+    if (to > this.#windowEnd) {
+      this.#windowStart = from
+      this.#windowEnd = Math.min(from + WINDOW_BYTES, this.bytes.length)
+      this.#window = byteString(this.bytes, from, this.#windowEnd)
+    }
+    return this.#window.slice(from - this.#windowStart, to - this.#windowStart)
   }
 
   #isAscii(from: number, to: number): boolean {

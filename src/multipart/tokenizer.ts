@@ -1,14 +1,16 @@
 import { Byte, ByteBuffer, type Chunk } from '../core/bytes.js'
 import { bodyTooLarge } from '../core/errors.js'
 import type { FullLimits } from '../core/limits.js'
+import { Cost } from '../core/pacer.js'
 import type { Settings } from '../core/settings.js'
 import type { FormatTokenizer, Handlers } from '../core/tokenizer.js'
 import { Utf8Chunks } from '../core/utf8-chunks.js'
-import { delimiterLength, findDelimiter, startsWithBoundary } from './boundary.js'
+import { Delimiter } from './boundary.js'
 import { bareLineFeed, headerTooLarge, invalidMultipart } from './faults.js'
-import { type PartHead, readHead, recogniseHead } from './part-head.js'
+import { type PartHead, readHead } from './part-head.js'
 import { PartReader } from './part-reader.js'
 import { Span } from './span.js'
+import { recogniseHead } from './usual-head.js'
 
 const enum State {
   /** Before the first byte of the preamble or of a part's data, where a boundary needs no CRLF of its own. */
@@ -34,7 +36,7 @@ const JOIN_BYTES = 256
 export class MultipartTokenizer implements FormatTokenizer {
   offset = 0
   readonly #settings: Settings
-  readonly #boundary: string
+  readonly #delimiter: Delimiter
   readonly #lasting: boolean
   readonly #parts: PartReader
   readonly #utf8 = new Utf8Chunks()
@@ -42,17 +44,23 @@ export class MultipartTokenizer implements FormatTokenizer {
   readonly #undecided = new ByteBuffer()
   /** How many bytes of an unfinished head have been searched for its end. */
   #searched = 0
+  #parsedHeadBytes = 0
   #state = State.DataStart
 
   constructor(handlers: Handlers, settings: Settings, boundary: string, lasting: boolean) {
     this.#settings = settings
-    this.#boundary = boundary
+    this.#delimiter = new Delimiter(boundary)
     this.#lasting = lasting
     this.#parts = new PartReader(handlers, settings)
   }
 
   get segments(): number {
     return this.#parts.parts
+  }
+
+  get work(): number {
+    const { parts, decoded } = this.#parts
+    return this.offset / Cost.SearchedBytes + decoded + Cost.Part * parts + Cost.HeadByte * this.#parsedHeadBytes
   }
 
   limit(limits: FullLimits): void {
@@ -118,18 +126,18 @@ export class MultipartTokenizer implements FormatTokenizer {
 
   /** Gives the part its data, up to the next delimiter. Returns where the bytes after that, or the undecided, begin. */
   #takeData(span: Span, from: number, last: boolean): number {
-    const boundary = this.#boundary
+    const delimiter = this.#delimiter
     const { view } = span
     const end = span.bytes.length
-    const isEmpty = this.#state === State.DataStart && startsWithBoundary(boundary, view, from, end)
-    let start = isEmpty ? from - 2 : findDelimiter(boundary, view, from, end)
+    const isEmpty = this.#state === State.DataStart && delimiter.startsBare(view, from, end)
+    let start = isEmpty ? from - 2 : delimiter.find(view, from, end)
     let line: number
     try {
       for (;;) {
-        const after = start + delimiterLength(boundary)
+        const after = start + delimiter.length
         line = after > end ? Line.Undecided : readLine(span, after, last)
         if (line !== Line.Data) break
-        start = findDelimiter(boundary, view, after, end)
+        start = delimiter.find(view, after, end)
       }
     } catch (error) {
       // A fault in the data before this line comes first.
@@ -150,7 +158,7 @@ export class MultipartTokenizer implements FormatTokenizer {
   /** The head that starts at `at`, if it is all there. */
   #takeHead(span: Span, at: number): PartHead | undefined {
     const { headerBytes } = this.#parts.limits
-    const usual = this.#searched === 0 ? recogniseHead(span, at, this.#settings) : undefined
+    const usual = this.#searched === 0 ? recogniseHead(span, at, this.#settings.charset) : undefined
     if (usual !== undefined && usual.length <= headerBytes) return usual
 
     const { bytes } = span
@@ -160,6 +168,7 @@ export class MultipartTokenizer implements FormatTokenizer {
       if (lineFeed === at || bytes[lineFeed - 1] !== Byte.Return) throw bareLineFeed(span.offset + lineFeed)
       if (lineFeed === at + 1 || bytes[lineFeed - 2] === Byte.LineFeed) {
         this.#searched = 0
+        this.#parsedHeadBytes += lineFeed - at
         return readHead(bytes.subarray(at, lineFeed + 1), span.offset + at, this.#settings)
       }
     }
@@ -172,6 +181,7 @@ export class MultipartTokenizer implements FormatTokenizer {
 /** Reads the rest of a line that starts with the boundary. Returns where the next part begins, or a `Line`. */
 function readLine({ bytes, offset }: Span, from: number, last: boolean): number {
   const end = bytes.length
+  if (from + 1 < end && bytes[from] === Byte.Return && bytes[from + 1] === Byte.LineFeed) return from + 2
   let at = from
   while (at < end && at < from + 2 && bytes[at] === Byte.Hyphen) at++
   const closes = at === from + 2

@@ -45,6 +45,7 @@ export class Driver implements Receiver {
   /** The source, behind whatever counts and decompresses its bytes. */
   #source: Source
   #message: Message | undefined
+  #earlyPlan: Plan | undefined
   #wire: Wire | undefined
   #options: ParserOptions
   #defaults: DefaultLimits
@@ -64,6 +65,16 @@ export class Driver implements Receiver {
 
   get options(): ParserOptions {
     return this.#options
+  }
+
+  /** Whether the `headers` option is refused by itself, before there is a source to say more. */
+  refusesHeaders(): boolean {
+    try {
+      this.#earlyPlan ??= makePlan(this.#options, undefined, this.#defaults)
+      return false
+    } catch {
+      return true
+    }
   }
 
   /** Applies the request rules and starts reading. Acts once. */
@@ -137,6 +148,7 @@ export class Driver implements Receiver {
   relimit(limits: Limits, defaults: DefaultLimits): FullLimits | undefined {
     this.#options = { ...this.#options, limits }
     this.#defaults = defaults
+    this.#earlyPlan = undefined
     if (this.plan === undefined) return undefined
     const full = makePlan(this.#options, this.#message, defaults).limits
     const offset = this.tokenizer?.offset ?? 0
@@ -149,7 +161,8 @@ export class Driver implements Receiver {
   #prepare(): void {
     const source = this.#source
     this.#message = source.message
-    const plan = makePlan(this.#options, source.message, this.#defaults)
+    const plan =
+      (source.message ? undefined : this.#earlyPlan) ?? makePlan(this.#options, source.message, this.#defaults)
     source.checkUnread?.()
     this.plan = plan
     if (plan.origin !== 'bare') {
@@ -219,21 +232,20 @@ export class Driver implements Receiver {
     const chunk = asChunk(item)
     if (chunk.length > SLICE_BYTES) this.#pending.unshift(sliceChunk(chunk, SLICE_BYTES, chunk.length))
     const slice = sliceChunk(chunk, 0, SLICE_BYTES)
-    this.pacer.spend(slice.length)
     if (this.#lookahead) this.#look(this.#lookahead, slice, false)
     else this.#tokenize(this.tokenizer as FormatTokenizer, slice)
   }
 
   #tokenize(tokenizer: FormatTokenizer, slice: Chunk): void {
-    const { segments } = tokenizer
+    const { work } = tokenizer
     if (tokenizer.offset === 0) this.#sink.firstSlice?.(slice)
     tokenizer.write(slice)
-    this.pacer.spend(Cost.Segment * (tokenizer.segments - segments))
+    this.pacer.spend(tokenizer.work - work)
   }
 
   #look(lookahead: Lookahead, slice: Chunk, last: boolean): void {
     // It may scan more than once, and does not count its fields.
-    this.pacer.spend(4 * slice.length)
+    this.pacer.spend(8 * slice.length)
     const seen = lookahead.write(slice, last)
     if (seen === undefined) return
     this.#lookahead = undefined

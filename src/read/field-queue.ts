@@ -1,5 +1,5 @@
 import { Cost } from '../core/pacer.js'
-import type { FileInfo } from '../core/tokenizer.js'
+import type { FileHead } from '../core/tokenizer.js'
 import type { DefaultLimits } from '../http/plan.js'
 import type { Source } from '../sources/source.js'
 import { Driver } from './driver.js'
@@ -50,7 +50,7 @@ export class FieldQueue<Stream> implements Sink {
     this.fileStart(key, undefined)
   }
 
-  fileStart(key: string, file: FileInfo | undefined): void {
+  fileStart(key: string, file: FileHead | undefined): void {
     this.#writing = new StreamedValue(key, file, this)
     this.#items.push(key, this.#writing)
   }

@@ -1,7 +1,7 @@
 import { ByteBuffer } from '../core/bytes.js'
 import { FormError, quote } from '../core/errors.js'
 import { Queue } from '../core/queue.js'
-import type { FileInfo } from '../core/tokenizer.js'
+import type { FileHead } from '../core/tokenizer.js'
 
 /** A platform's stream for one value, as {@link StreamedValue} drives it. */
 export interface ValueOutput<Stream> {
@@ -35,7 +35,7 @@ const enum Reader {
 /** A file or streamed value between the tokenizer, which writes it a slice ahead, and its reader. */
 export class StreamedValue<Stream> implements Demand {
   readonly key: string
-  readonly file: FileInfo | undefined
+  readonly file: FileHead | undefined
   /** Whether the tokenizer has reached its end. */
   whole = false
   /** Its bytes so far, read or not. */
@@ -50,7 +50,7 @@ export class StreamedValue<Stream> implements Demand {
   #output: ValueOutput<Stream> | undefined
   #reader = Reader.Absent
 
-  constructor(key: string, file: FileInfo | undefined, queue: { update(): void }) {
+  constructor(key: string, file: FileHead | undefined, queue: { update(): void }) {
     this.key = key
     this.file = file
     this.#queue = queue

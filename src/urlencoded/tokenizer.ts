@@ -5,6 +5,7 @@ import { checkOptions, isObject } from '../core/check-options.js'
 import { bodyTooLarge } from '../core/errors.js'
 import { type FullLimits, STREAMING_LIMITS, withLimits } from '../core/limits.js'
 import { TOKENIZER_RULES, type TokenizerOptions } from '../core/options.js'
+import { Cost } from '../core/pacer.js'
 import { Settings } from '../core/settings.js'
 import type { Handlers } from '../core/tokenizer.js'
 import { Machine } from './machine.js'
@@ -51,6 +52,11 @@ export class Tokenizer {
     const tokenizer = new Tokenizer(handlers, settings)
     tokenizer.#machine.startLoneValue()
     return tokenizer
+  }
+
+  /** @internal */
+  get work(): number {
+    return this.offset + Cost.Segment * this.segments
   }
 
   /** @internal */

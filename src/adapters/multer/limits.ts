@@ -1,4 +1,6 @@
-import { type DefaultLimits, type Limits as DriverLimits, MiB, STREAMING } from '../../core/limits.js'
+import { type Limits as DriverLimits, MiB } from '../../core/limits.js'
+import type { DefaultLimits } from '../../http/plan.js'
+import { STREAMING } from '../../read/default-limits.js'
 import { FRAMEWORK_LIMITS } from '../whole-body.js'
 import type { Limits } from './types.js'
 

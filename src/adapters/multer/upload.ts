@@ -103,7 +103,7 @@ export class Upload {
   #takeFile(fieldname: string, { stream, filename, path, type }: FileField<FileStream>): void {
     const { charsets, preservePath, fileFilter } = this.#config
     const originalname = charsets.readName(preservePath ? path : filename)
-    const file = { fieldname, originalname, encoding: '7bit', mimetype: type } as File
+    const file = { fieldname, originalname, encoding: this.#queue.reading?.file?.encoding, mimetype: type } as File
     const place = this.#list.reserve(fieldname)
     if (place === undefined) throw new MulterError('LIMIT_UNEXPECTED_FILE', fieldname, originalname)
     this.#unfilled.add(place)

@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream'
-import type { FileInfo } from '../../core/tokenizer.js'
+import type { FileHead, FileInfo } from '../../core/tokenizer.js'
 import type { Source } from '../../sources/source.js'
 import { STREAMING } from '../default-limits.js'
 import { FieldIterator } from '../field-iterator.js'
@@ -65,7 +65,7 @@ export class FieldEmitter extends FieldQueue<Readable> {
     else super.field(key, value)
   }
 
-  override fileStart(key: string, file: FileInfo | undefined): void {
+  override fileStart(key: string, file: FileHead | undefined): void {
     this.#detour()
     super.fileStart(key, file)
   }
@@ -115,18 +115,17 @@ export class FieldEmitter extends FieldQueue<Readable> {
   }
 
   deliver(): void {
+    if (this.#direct) return
     if (this.loop) {
       this.loop.serve()
       return
     }
-    while (this.#isOpen()) {
-      const { taker } = this
-      const field = this.shift()
-      if (field === undefined) break
+    for (let { taker } = this; !this.isEmpty; taker = this.taker) {
+      const field = this.#isOpen() ? this.shift() : undefined
+      if (field === undefined) return
       this.#pass(taker, field)
     }
-    if (this.#isOpen() && this.isEmpty && !this.ending) this.#direct = true
-    else this.#detour()
+    this.#direct = this.ending === undefined && this.#isOpen()
   }
 
   /** Sends the next field through the queue. */
@@ -183,6 +182,8 @@ export class FieldEmitter extends FieldQueue<Readable> {
     if (taker === 'listeners') {
       this.bypassed = true
       if (this.#streamListeners.length === 0) this.skipUntaken()
+      // A stream that has been told to flow would ask for its bytes only in the next tick.
+      if (field.stream?.readableFlowing) field.stream.read(0)
       if (this.#direct && this.#fieldListeners.length === 1) this.#sole = this.#fieldListeners[0]
       return
     }

@@ -24,14 +24,7 @@ interface Listen<This> {
 }
 
 const STREAM_OPTIONS = { readableObjectMode: true, decodeStrings: false }
-const LISTENER_METHODS = [
-  'on',
-  'addListener',
-  'prependListener',
-  'off',
-  'removeListener',
-  'removeAllListeners',
-] as const
+const LISTENER_METHODS = ['on', 'addListener', 'prependListener', 'off', 'removeListener'] as const
 
 /**
  * A `Transform` from bytes to fields. It emits `'field' (key, value)` and `'stream' (key, readable, file)`, and its
@@ -52,10 +45,12 @@ export class FormParser<
   // Node's own events for this can be removed by `removeAllListeners`.
   static {
     for (const name of LISTENER_METHODS) {
-      const inherited = Transform.prototype[name] as (...args: unknown[]) => unknown
-      const value = function (this: FormParser, ...args: unknown[]): unknown {
-        inherited.apply(this, args)
-        if (#emitter in this) this.#listenersChanged(args[0])
+      const inherited = Transform.prototype[name] as (event: unknown, listener: unknown) => unknown
+      const value = function (this: FormParser, event: unknown, listener: unknown): unknown {
+        inherited.call(this, event, listener)
+        if (event === 'error') this.#refuseSoon()
+        else if (event === 'field' || event === 'stream' || event === 'data' || event === 'readable')
+          this.#takersChanged()
         return this
       }
       Object.defineProperty(FormParser.prototype, name, { value, writable: true, configurable: true })
@@ -117,6 +112,13 @@ export class FormParser<
   }
 
   /** @internal */
+  override removeAllListeners(...event: [(string | symbol)?]): this {
+    super.removeAllListeners(...event)
+    this.#takersChanged()
+    return this
+  }
+
+  /** @internal */
   override emit(event: string | symbol, ...args: unknown[]): boolean {
     if (event === 'pipe') this.#follow(args[0] as NodeStream)
     return super.emit(event, ...args)
@@ -139,15 +141,16 @@ export class FormParser<
     return { driver, hasGivenFields, takeFields: () => this[Symbol.asyncIterator]() }
   }
 
-  #listenersChanged(event: unknown): void {
+  #takersChanged(): void {
     const emitter = this.#emitter
-    if (event === 'field' || event === 'stream' || event === 'data' || event === 'readable' || event === undefined) {
-      emitter.takersChanged()
-      if (!emitter.isEmpty || this.readableLength > 0) process.nextTick(() => emitter.update())
-    } else if (event === 'error' && emitter.driver.options.headers && !emitter.driver.plan) {
-      // Headers can be refused before a source comes, but not before somebody can hear it.
-      process.nextTick(() => emitter.driver.start())
-    }
+    emitter.takersChanged()
+    if (emitter.driver.plan !== undefined) process.nextTick(() => emitter.update())
+  }
+
+  /** Headers can be refused before a source comes, but not before somebody can hear it. */
+  #refuseSoon(): void {
+    const { driver } = this.#emitter
+    if (driver.plan === undefined && driver.refusesHeaders()) process.nextTick(() => driver.start())
   }
 
   #follow(stream: NodeStream): void {
@@ -182,7 +185,7 @@ export class FormParser<
       if (this.#finish) this.push(null)
       this.#callFinish()
       // Nobody reads, so nobody else would let the readable side end.
-      if (emitter.taker === 'listeners' || emitter.taker === 'loop') this.resume()
+      if (emitter.taker === 'listeners' || emitter.taker === 'loop') super.read(0)
     } else if (this.readableLength === 0 || emitter.taker !== 'reader') this.destroy(error as Error)
   }
 

@@ -1,13 +1,15 @@
 import { Buffer } from 'node:buffer'
 import { Readable, type Writable } from 'node:stream'
-import { ignore } from '../../core/errors.js'
+import { aborted, ignore } from '../../core/errors.js'
 import type { Demand, ValueOutput } from '../streamed-value.js'
+import { ChunkIterator } from './chunk-iterator.js'
 
 /** A file or streamed value as a Node stream. */
 class ValueReadable extends Readable implements ValueOutput<Readable> {
   readonly #demand: Demand
   #pulled = false
   #failure: Error | undefined
+  #loop: ChunkIterator | undefined
 
   constructor(demand: Demand) {
     super()
@@ -25,11 +27,18 @@ class ValueReadable extends Readable implements ValueOutput<Readable> {
   }
 
   give(bytes: Uint8Array, lasting: boolean): boolean {
-    return this.push(lasting ? bytes : Buffer.from(bytes))
+    const chunk = lasting && bytes instanceof Buffer ? bytes : lasting ? viewOf(bytes) : Buffer.from(bytes)
+    if (this.#loop === undefined) return this.push(chunk)
+    this.emit('data', chunk)
+    this.#loop.give(chunk)
+    return false
   }
 
   finish(): void {
     this.push(null)
+    if (this.#loop === undefined) return
+    this.#loop.end()
+    this.read(0)
   }
 
   fail(error: unknown): void {
@@ -45,8 +54,16 @@ class ValueReadable extends Readable implements ValueOutput<Readable> {
   }
 
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
+    if (!this.readableEnded) this.#loop?.fail(error ?? aborted())
     this.#demand.cancel()
     done(error)
+  }
+
+  /** Node's own iterator costs more than all else that is done for a small file. */
+  override [Symbol.asyncIterator](): ReturnType<Readable[typeof Symbol.asyncIterator]> {
+    if (this.isTaken() || this.destroyed || this.readableEncoding) return super[Symbol.asyncIterator]()
+    this.#loop ??= new ChunkIterator(this)
+    return this.#loop as never
   }
 
   /** `pipe` leaves its source paused for good when the destination fails, and the whole body would wait for it. */
@@ -57,6 +74,10 @@ class ValueReadable extends Readable implements ValueOutput<Readable> {
     }
     return super.unpipe(destination)
   }
+}
+
+function viewOf({ buffer, byteOffset, length }: Uint8Array): Buffer {
+  return Buffer.from(buffer, byteOffset, length)
 }
 
 export function openNodeStream(demand: Demand): ValueOutput<Readable> {
