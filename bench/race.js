@@ -9,9 +9,9 @@ import { median } from './statistics.js'
 
 const GROUPS = Object.entries({ ...urlencoded, ...multipart, ...structured }).filter(([kind]) => kind in CHECKS)
 const ROUNDS = 7
-const SAMPLE_MS = 12
+const SAMPLE_MS = +(process.env.S ?? 12)
 /** Code that runs once for each small body needs thousands of them before V8 has compiled it all. */
-const WARM_UP_MS = 60
+const WARM_UP_MS = +(process.env.W ?? 60)
 /** A contender stops after three samples if they have taken this long. */
 const PATIENCE_MS = 500
 

@@ -69,6 +69,14 @@ export class Tree {
     return slot !== undefined
   }
 
+  /** Begins an empty tree at `start` in a key, so that those with one more segment from there are siblings. */
+  beginAt(key: string, start: number): void {
+    this.#holder = new Container(this.#createObject, '')
+    this.#parent = this.#containerAt(this.#holder, 0, key)
+    this.#prefix = key.slice(0, start)
+    this.#column = 0
+  }
+
   /** Adds a value under the segments of its key's `path` from `from` on. Depth counts the whole path. */
   add(key: string, path: readonly string[], from: number, value: Leaf): void {
     let last = path.length - 1

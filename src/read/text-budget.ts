@@ -12,6 +12,7 @@ export interface KeepingLimits extends Limits {
 export const KEEPING_LIMITS: Rule = limitsRule('textBytes')
 
 const USUAL_BYTES = 32 * MiB
+const MOST_UNMEASURED = 128
 
 /** Bounds the text that is kept of a body which may be far larger. It counts as UTF-8. */
 export class TextBudget {
@@ -20,8 +21,9 @@ export class TextBudget {
   readonly #mostFields: number
   #fields = 0
   #bytes = 0
-  /** Text is measured only once it might be too much, which it seldom is. */
-  #unmeasured: string[] = []
+  /** Text is measured only once it is much or might be too much, which a row seldom is. */
+  readonly #unmeasured: string[] = []
+  #unmeasuredCount = 0
   #unmeasuredLength = 0
 
   /** Raising the bytes raises the `fields` in proportion. */
@@ -32,25 +34,27 @@ export class TextBudget {
   }
 
   admit(key: string, value: string): void {
-    const option = 'limits.textBytes'
-    if (++this.#fields > this.#mostFields) {
-      throw new FormError('ERR_FORM_TOO_MANY_FIELDS', `${this.#subject} has more fields than ${this.#mostFields}`, {
-        option,
-      })
-    }
-    this.#unmeasured.push(key, value)
+    this.#unmeasured[this.#unmeasuredCount++] = key
+    this.#unmeasured[this.#unmeasuredCount++] = value
     this.#unmeasuredLength += key.length + value.length
-    if (this.#bytes + 3 * this.#unmeasuredLength <= this.#mostBytes) return
-    for (const text of this.#unmeasured.splice(0)) this.#bytes += utf8Length(text)
-    this.#unmeasuredLength = 0
-    if (this.#bytes <= this.#mostBytes) return
-    throw new FormError('ERR_FORM_BODY_TOO_LARGE', `${this.#subject} is larger than ${this.#mostBytes} bytes`, {
-      option,
-    })
+    const isSafe = ++this.#fields <= this.#mostFields && this.#bytes + 3 * this.#unmeasuredLength <= this.#mostBytes
+    if (!isSafe || this.#unmeasuredCount === MOST_UNMEASURED) this.#measure()
   }
 
   reset(): void {
-    this.#fields = this.#bytes = this.#unmeasuredLength = 0
-    this.#unmeasured = []
+    this.#fields = this.#bytes = this.#unmeasuredCount = this.#unmeasuredLength = 0
+  }
+
+  #measure(): void {
+    for (let at = 0; at < this.#unmeasuredCount; at++) this.#bytes += utf8Length(this.#unmeasured[at])
+    this.#unmeasuredCount = this.#unmeasuredLength = 0
+    const option = 'limits.textBytes'
+    if (this.#fields > this.#mostFields) {
+      const reason = `${this.#subject} has more fields than ${this.#mostFields}`
+      throw new FormError('ERR_FORM_TOO_MANY_FIELDS', reason, { option })
+    }
+    if (this.#bytes <= this.#mostBytes) return
+    const reason = `${this.#subject} is larger than ${this.#mostBytes} bytes`
+    throw new FormError('ERR_FORM_BODY_TOO_LARGE', reason, { option })
   }
 }

@@ -1,6 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
 import type { NestOptions } from '../nest/options.js'
-import { toPath } from '../nest/split-key.js'
+import { keyPrefix, segmentEnd, segmentOf, toPath } from '../nest/split-key.js'
 import { allowed, Tree } from '../nest/tree.js'
 import type { QueryMap } from '../query/query-map.js'
 import { COLLECTING } from '../read/default-limits.js'
@@ -33,8 +33,11 @@ export class RowBuilder {
   readonly #restBudget: TextBudget
   /** That of the row under way. */
   #index: string | undefined
-  #lastKey = ''
-  #lastPath: string[] = ['']
+  /** The table's name as the form spells it, once a key with an index and a column has shown that. */
+  #spelledName = ''
+  /** What is known of the field that ended the last row, and is about to be offered again. */
+  #nextIndex = ''
+  #nextIndexEnd = 0
 
   constructor(name: string, options: TableOptions, rest: QueryMap, overHttp: boolean) {
     const { fields } = overHttp ? COLLECTING.http : COLLECTING.bare
@@ -52,26 +55,15 @@ export class RowBuilder {
     return this.#index !== undefined
   }
 
-  /** Adds a field, unless it begins another row. Then the one under way has to be taken first. */
+  /** Adds a field, unless it begins another row. Then the one under way has to be taken, and the field added again. */
   add(key: string, value: string): boolean {
+    if (this.#nextIndex !== '') this.#startUsualRow(key)
     // In a row of `[]`, a key with the same start may still begin the next one.
-    if (this.#index === undefined || this.#index === '' || !this.#tree.addSibling(key, value)) {
-      const path = this.#pathOf(key)
-      const level = this.#name.length
-      if (!isInTable(path, this.#name)) {
-        this.#restBudget.admit(key, value)
-        this.#rest.append(key, value)
-        return true
-      }
-      const index = path[level]
-      if (this.#index === undefined) this.#startRow(index, key)
-      else if (index !== this.#index || (index === '' && !(this.#merges && this.#tree.continues(path, level + 1)))) {
-        return false
-      }
-      this.#tree.add(key, path, level + 1, value)
+    if (this.#index && this.#tree.addSibling(key, value)) {
+      this.#rowBudget.admit(key, value)
+      return true
     }
-    this.#rowBudget.admit(key, value)
-    return true
+    return !(this.hasRow && this.#beginsUsualRow(key)) && this.#addByPath(key, value)
   }
 
   /** The row under way. It is a promise only if the schema gives one. */
@@ -83,15 +75,45 @@ export class RowBuilder {
     return value instanceof Promise ? value.then((checked) => ({ index, value: checked })) : { index, value }
   }
 
+  /** Whether a key begins another row and is spelled like an earlier one, which spares splitting it. */
+  #beginsUsualRow(key: string): boolean {
+    const start = this.#spelledName.length
+    const end = start > 0 && key.slice(0, start) === this.#spelledName ? segmentEnd(key, start, this.#dots) : -1
+    const index = end === -1 ? '' : segmentOf(key, start, end)
+    if (index === '' || index === this.#index) return false
+    if (key.length <= end + '[]'.length || segmentEnd(key, end, this.#dots) !== key.length) return false
+    this.#nextIndex = index
+    this.#nextIndexEnd = end
+    return true
+  }
+
+  #startUsualRow(key: string): void {
+    this.#startRow(this.#nextIndex, key)
+    this.#tree.beginAt(key, this.#nextIndexEnd)
+    this.#nextIndex = ''
+  }
+
+  #addByPath(key: string, value: string): boolean {
+    const path = toPath(key, this.#dots)
+    const level = this.#name.length
+    if (!isInTable(path, this.#name)) {
+      this.#restBudget.admit(key, value)
+      this.#rest.append(key, value)
+      return true
+    }
+    const index = path[level]
+    if (this.#index === undefined) this.#startRow(index, key)
+    else if (index !== this.#index || (index === '' && !(this.#merges && this.#tree.continues(path, level + 1)))) {
+      return false
+    }
+    this.#tree.add(key, path, level + 1, value)
+    this.#rowBudget.admit(key, value)
+    if (path.length === level + 2) this.#spelledName ||= keyPrefix(key, level, this.#dots)
+    return true
+  }
+
   #startRow(index: string, key: string): void {
     if (index !== '') this.#seen.add(allowed(index, key), key)
     this.#index = index
-  }
-
-  /** The field that ends a row is offered again. */
-  #pathOf(key: string): string[] {
-    if (key !== this.#lastKey) this.#lastPath = toPath(key, this.#dots)
-    this.#lastKey = key
-    return this.#lastPath
   }
 }

@@ -43,6 +43,10 @@ export class CheckedTree<Output> {
     return added
   }
 
+  beginAt(key: string, start: number): void {
+    this.#tree.beginAt(key, start)
+  }
+
   /** `from` must be the same for all the values of one result. */
   add(key: string, path: readonly string[], from: number, value: Leaf): void {
     this.#tree.add(key, path, from, value)
