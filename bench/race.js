@@ -9,9 +9,9 @@ import { median } from './statistics.js'
 
 const GROUPS = Object.entries({ ...urlencoded, ...multipart, ...structured }).filter(([kind]) => kind in CHECKS)
 const ROUNDS = 7
-const SAMPLE_MS = +(process.env.S ?? 12)
-/** Code that runs once for each small body needs thousands of them before V8 has compiled it all. */
-const WARM_UP_MS = +(process.env.W ?? 60)
+const SAMPLE_MS = 15
+/** Code that runs once for each body, part or file needs many thousands of them before V8 has compiled it all. */
+const WARM_UP_MS = 150
 /** A contender stops after three samples if they have taken this long. */
 const PATIENCE_MS = 500
 
@@ -68,6 +68,8 @@ async function sample({ run }, body, ms) {
 /** MB/s of each contender, by name. */
 async function timeAll(field, body) {
   for (const contender of field) await check(contender, body)
+  const isBrief = body.parts || body.bytes.length < 9000
+  if (isBrief) for (const contender of field) await sample(contender, body, WARM_UP_MS)
   const samples = field.map(() => [])
   for (let round = 0; round < ROUNDS; round++) {
     for (let turn = 0; turn < field.length; turn++) {
@@ -98,7 +100,7 @@ export async function race(rows) {
     const body = prepare(shape, size)
     if (body.pairs && !body.charset) await urlencoded.stirOptions(body)
     for (const contender of fieldOf(entered))
-      await sample(contender, body, body.bytes.length < 9000 ? WARM_UP_MS : SAMPLE_MS)
+      await sample(contender, body, SAMPLE_MS)
   }
   for (const { shape, size, entered } of heats) {
     const speeds = await timeAll(fieldOf(entered), prepare(shape, size))

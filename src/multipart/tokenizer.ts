@@ -1,8 +1,10 @@
-import { Byte, ByteBuffer, type Chunk } from '../core/bytes.js'
+import { Byte, ByteBuffer, type Chunk, NO_BYTES } from '../core/bytes.js'
 import { bodyTooLarge } from '../core/errors.js'
-import type { FullLimits } from '../core/limits.js'
+import { type FullLimits, NO_LIMITS } from '../core/limits.js'
 import { Cost } from '../core/pacer.js'
-import type { Settings } from '../core/settings.js'
+import { Settings } from '../core/settings.js'
+import { specimens } from '../core/specimen.js'
+import { Token } from '../core/token.js'
 import type { FormatTokenizer, Handlers } from '../core/tokenizer.js'
 import { Utf8Chunks } from '../core/utf8-chunks.js'
 import { Delimiter } from './boundary.js'
@@ -52,6 +54,7 @@ export class MultipartTokenizer implements FormatTokenizer {
     this.#delimiter = new Delimiter(boundary)
     this.#lasting = lasting
     this.#parts = new PartReader(handlers, settings)
+    keepSpecimens()
   }
 
   get segments(): number {
@@ -60,7 +63,9 @@ export class MultipartTokenizer implements FormatTokenizer {
 
   get work(): number {
     const { parts, decoded } = this.#parts
-    return this.offset / Cost.SearchedBytes + decoded + Cost.Part * parts + Cost.HeadByte * this.#parsedHeadBytes
+    return (
+      Math.floor(this.offset / Cost.SearchedBytes) + decoded + Cost.Part * parts + Cost.HeadByte * this.#parsedHeadBytes
+    )
   }
 
   limit(limits: FullLimits): void {
@@ -197,3 +202,9 @@ function readLine({ bytes, offset }: Span, from: number, last: boolean): number 
   if (!hasReturn) throw bareLineFeed(offset + at)
   return at + 1
 }
+
+const keepSpecimens = specimens(() => [
+  new MultipartTokenizer({}, new Settings({}, NO_LIMITS), '', true),
+  new Span(NO_BYTES, 0, true),
+  new Token(false),
+])

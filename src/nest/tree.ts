@@ -1,4 +1,5 @@
 import { FormError, quote } from '../core/errors.js'
+import { specimens } from '../core/specimen.js'
 import { LongKeys } from '../query/long-keys.js'
 import { Branch, type NestedValue, type Slot, toSlot } from './branch.js'
 import { type Child, Container, containerIn, type Leaf, Repeats } from './containers.js'
@@ -51,6 +52,7 @@ export class Tree {
     this.#merges = options.appends === 'merge'
     this.#forSchema = forSchema
     this.#createObject = forSchema ? createObject : createBareObject
+    keepSpecimens()
   }
 
   /** Adds a value under its key. */
@@ -260,3 +262,5 @@ function createBareObject(): object {
   // Object.create(null) would give a hash table, which is slower to fill and several times as large.
   return Object.setPrototypeOf({}, null)
 }
+
+const keepSpecimens = specimens(() => [new Tree({}), new Container(createObject, ''), new Repeats(createObject)])

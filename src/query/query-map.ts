@@ -1,4 +1,5 @@
 import { eachField } from '../core/each-field.js'
+import { specimens } from '../core/specimen.js'
 import { encode } from '../urlencoded/encode.js'
 import { comparable } from './comparable.js'
 import { FieldList } from './field-list.js'
@@ -29,6 +30,7 @@ export class QueryMap implements Iterable<[string, string]> {
   /** @internal */
   constructor(list: FieldList)
   constructor(init: QueryMapInit | FieldList = new FieldList()) {
+    keepSpecimens()
     if (init instanceof FieldList) this.#list = init
     else {
       this.#list = new FieldList()
@@ -185,3 +187,5 @@ function toText(value: Text): string {
 function* valuesOf(pairs: Iterable<[string, string]>): IterableIterator<string> {
   for (const [, value] of pairs) yield value
 }
+
+const keepSpecimens = specimens(() => [new QueryMap(), new QueryMap().entries(), new RecordBuilder(null)])

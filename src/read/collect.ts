@@ -1,9 +1,10 @@
 import { kindOf } from '../core/bytes.js'
 import { checkOptions, isObject } from '../core/check-options.js'
-import { bodyConsumed, FormError, quote } from '../core/errors.js'
+import { bodyConsumed, FormError, ignore, quote } from '../core/errors.js'
 import { stricter } from '../core/limits.js'
 import { READ_RULES } from '../core/options.js'
 import { toPredicate } from '../core/settings.js'
+import { specimens } from '../core/specimen.js'
 import type { Plan } from '../http/plan.js'
 import { FieldList } from '../query/field-list.js'
 import { QueryMap } from '../query/query-map.js'
@@ -66,6 +67,7 @@ class MapSink implements Sink {
     this.#options = options
     this.#resolve = resolve
     this.#reject = reject
+    keepSpecimens()
   }
 
   field(key: string, value: string): void {
@@ -138,3 +140,5 @@ export function unexpectedFile(key: string): FormError {
   const advice = 'take files with receive, or leave this one out with the only option'
   return new FormError('ERR_FORM_UNEXPECTED_FILE', `${quote(key)} is a file`, { key, option: 'only', advice })
 }
+
+const keepSpecimens = specimens(() => new MapSink([], {}, ignore, ignore))

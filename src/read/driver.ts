@@ -1,16 +1,21 @@
 import { asBytes, asChunk, type Chunk, NO_BYTES, SLICE_BYTES, sliceChunk } from '../core/bytes.js'
 import { sentCharset } from '../core/charset.js'
-import { aborted, bodyTooLarge, FormError } from '../core/errors.js'
+import { aborted, bodyTooLarge, FormError, ignore } from '../core/errors.js'
 import type { FullLimits, Limits } from '../core/limits.js'
 import { Cost, Pacer } from '../core/pacer.js'
 import { Queue } from '../core/queue.js'
 import { Settings } from '../core/settings.js'
+import { specimens } from '../core/specimen.js'
 import type { FormatTokenizer } from '../core/tokenizer.js'
 import { Inflater } from '../http/inflater.js'
 import type { DefaultLimits } from '../http/plan.js'
 import { leavesBodyAlone, makePlan, type Plan } from '../http/plan.js'
 import { Wire } from '../http/wire.js'
+import { iterableSource } from '../sources/iterator.js'
+import { NodeStreamSource } from '../sources/node-stream.js'
 import type { Message, Receiver, Source } from '../sources/source.js'
+import { WebStreamSource } from '../sources/web-stream.js'
+import { STREAMING } from './default-limits.js'
 import { createTokenizer } from './formats.js'
 import type { Lookahead } from './lookahead.js'
 import type { ParserOptions } from './options.js'
@@ -61,6 +66,7 @@ export class Driver implements Receiver {
     this.#sink = sink
     this.#options = options
     this.#defaults = defaults
+    keepSpecimens()
   }
 
   get options(): ParserOptions {
@@ -265,3 +271,13 @@ export class Driver implements Receiver {
     this.#sink.settle(ending, error)
   }
 }
+
+const keepSpecimens = specimens(() => {
+  const source = iterableSource([])
+  const wire = new Wire(source, makePlan({}, undefined, STREAMING))
+  return [
+    new Driver(wire, { settle: ignore }, {}, STREAMING),
+    new NodeStreamSource({} as never),
+    new WebStreamSource({} as never, false),
+  ]
+})

@@ -1,8 +1,12 @@
 import { aborted } from '../core/errors.js'
 import { Queue } from '../core/queue.js'
+import { specimens } from '../core/specimen.js'
+import { iterableSource } from '../sources/iterator.js'
 import { COLLECT, type Handover } from './collect.js'
-import type { FieldQueue } from './field-queue.js'
+import { STREAMING } from './default-limits.js'
+import { FieldQueue } from './field-queue.js'
 import type { AnyField } from './options.js'
+import { openWebStream } from './web/value-stream.js'
 
 type Step<Stream> = IteratorResult<AnyField<Stream>, undefined>
 
@@ -23,6 +27,7 @@ export class FieldIterator<Stream> implements AsyncIterableIterator<AnyField<Str
 
   constructor(queue: FieldQueue<Stream>) {
     this.#queue = queue
+    keepSpecimens()
   }
 
   next(): Promise<Step<Stream>> {
@@ -71,3 +76,7 @@ export class FieldIterator<Stream> implements AsyncIterableIterator<AnyField<Str
     this.onOver?.()
   }
 }
+
+const keepSpecimens = specimens(
+  () => new FieldIterator(new FieldQueue(iterableSource([]), {}, STREAMING, openWebStream)),
+)

@@ -1,6 +1,7 @@
 import { ByteBuffer } from '../core/bytes.js'
 import { FormError, quote } from '../core/errors.js'
 import { Queue } from '../core/queue.js'
+import { specimens } from '../core/specimen.js'
 import type { FileHead } from '../core/tokenizer.js'
 
 /** A platform's stream for one value, as {@link StreamedValue} drives it. */
@@ -54,6 +55,7 @@ export class StreamedValue<Stream> implements Demand {
     this.key = key
     this.file = file
     this.#queue = queue
+    keepSpecimens()
   }
 
   /** Whether it needs nothing more. */
@@ -146,3 +148,5 @@ function takeBytes(buffer: ByteBuffer): Uint8Array {
   buffer.drop(bytes.length)
   return bytes
 }
+
+const keepSpecimens = specimens(() => new StreamedValue('', undefined, { update() {} }))

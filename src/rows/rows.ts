@@ -2,6 +2,7 @@ import type { StandardSchemaV1 } from '@standard-schema/spec'
 import { checkOptions, type Rules } from '../core/check-options.js'
 import { ignore } from '../core/errors.js'
 import { READ_RULES, type ReadOptions } from '../core/options.js'
+import { specimens } from '../core/specimen.js'
 import type { MessageOptions } from '../http/plan.js'
 import type { NestedValue } from '../nest/branch.js'
 import { NEST_RULES, type NestOptions } from '../nest/options.js'
@@ -81,6 +82,7 @@ class RowIterator implements Table<unknown> {
     this.#createBuilder = (): RowBuilder =>
       new RowBuilder(name, options, this.rest, queue.driver.plan?.origin !== 'bare')
     queue.consumer = this.#fields
+    keepSpecimens()
   }
 
   next(): Promise<Step> {
@@ -146,3 +148,5 @@ class RowIterator implements Table<unknown> {
     throw error
   }
 }
+
+const keepSpecimens = specimens(() => [new RowIterator([], '', {}), new RowBuilder('', {}, new QueryMap(), false)])

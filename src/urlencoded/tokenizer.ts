@@ -7,6 +7,8 @@ import { type FullLimits, STREAMING_LIMITS, withLimits } from '../core/limits.js
 import { TOKENIZER_RULES, type TokenizerOptions } from '../core/options.js'
 import { Cost } from '../core/pacer.js'
 import { Settings } from '../core/settings.js'
+import { specimens } from '../core/specimen.js'
+import { Token } from '../core/token.js'
 import type { Handlers } from '../core/tokenizer.js'
 import { Machine } from './machine.js'
 import { Mark } from './marks.js'
@@ -45,6 +47,7 @@ export class Tokenizer {
     if (!isObject(handlers)) throw new TypeError('The handlers must be an object')
     this.#settings = options instanceof Settings ? options : settingsOf(options)
     this.#machine = new Machine(handlers, this.#settings)
+    keepSpecimens()
   }
 
   /** @internal A tokenizer whose whole input is one value, in which `&` is data. */
@@ -192,3 +195,5 @@ function settingsOf(options: TokenizerOptions): Settings {
   checkOptions(options, TOKENIZER_RULES)
   return new Settings(options, withLimits(STREAMING_LIMITS, options.limits))
 }
+
+const keepSpecimens = specimens(() => [new Tokenizer({}), new Token(false)])

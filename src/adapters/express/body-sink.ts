@@ -1,7 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Chunk } from '../../core/bytes.js'
 import { findCharset, REPLACEMENT, UTF8 } from '../../core/charset.js'
+import { ignore } from '../../core/errors.js'
 import { Cost } from '../../core/pacer.js'
+import { specimens } from '../../core/specimen.js'
 import { FORM_TYPE } from '../../http/headers.js'
 import type { Plan } from '../../http/plan.js'
 import type { NestedObject } from '../../nest/branch.js'
@@ -45,6 +47,7 @@ export class BodySink implements Sink {
     this.#config = config
     this.#resolve = resolve
     this.#reject = reject
+    keepSpecimens()
   }
 
   /** `sent` is the charset in the Content-Type. */
@@ -139,3 +142,8 @@ function readEntities(value: string): string {
     Number(digits) > 0x10ffff ? REPLACEMENT : String.fromCodePoint(Number(digits))
   return value.replace(/&#(\d+);/g, character).replace(/\p{Cs}/gu, REPLACEMENT)
 }
+
+const keepSpecimens = specimens(() => [
+  new BodySink({} as never, {} as never, {} as never, ignore, ignore),
+  new BodyTree(0, 0),
+])

@@ -1,4 +1,6 @@
 import type { Chunk } from '../../core/bytes.js'
+import { ignore } from '../../core/errors.js'
+import { specimens } from '../../core/specimen.js'
 import type { Plan } from '../../http/plan.js'
 import { RecordBuilder } from '../../query/record.js'
 import { HeldChunks, type Lookahead } from '../../read/lookahead.js'
@@ -23,6 +25,7 @@ export class BodySink extends RecordBuilder implements Sink {
     this.#request = request
     this.#options = options
     this.#done = done
+    keepSpecimens()
   }
 
   lookahead(plan: Plan): Lookahead | undefined {
@@ -47,3 +50,5 @@ export class BodySink extends RecordBuilder implements Sink {
     else done?.(error as Error)
   }
 }
+
+const keepSpecimens = specimens(() => new BodySink({}, {}, ignore))

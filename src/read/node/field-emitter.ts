@@ -34,7 +34,7 @@ export class FieldEmitter extends FieldQueue<Readable> {
   /** The listener, while fields go directly to one listener and nowhere else, as they mostly do. */
   #sole: Listener | undefined
   #pendingListeners = 0
-  /** The size of what has been pushed since the readable side was last empty; `Infinity` once it is full. */
+  /** The size of what has been pushed since the readable side was last empty. A full buffer counts as the most. */
   #buffered = 0
   /** Fields that waited on the readable side, for a listener that has come instead of a reader. */
   #returned: AnyField<Readable>[] | undefined
@@ -189,7 +189,7 @@ export class FieldEmitter extends FieldQueue<Readable> {
     }
     const hasRoom = this.#parser.push(field)
     if (this.#parser.readableLength === 0) return
-    this.#buffered += hasRoom ? field.key.length + (field.value?.length ?? 0) : Infinity
+    this.#buffered += hasRoom ? field.key.length + (field.value?.length ?? 0) : BUFFERED_TEXT
     if (this.#buffered >= BUFFERED_TEXT) this.#detour()
   }
 

@@ -2,6 +2,7 @@ import { Buffer } from 'node:buffer'
 import { type Readable, Transform } from 'node:stream'
 import { checkOptions } from '../../core/check-options.js'
 import { aborted, ignore } from '../../core/errors.js'
+import { specimens } from '../../core/specimen.js'
 import type { FileInfo } from '../../core/tokenizer.js'
 import { leavesBodyAlone } from '../../http/plan.js'
 import { lossOf, messageOf, type NodeStream } from '../../sources/node-stream.js'
@@ -63,6 +64,7 @@ export class FormParser<
     this.#emitter = new FieldEmitter(this, this.#source, options)
     this.#emitter.consumer = { serve: () => this.#serve() }
     this.#emitter.driver.watch(options.signal)
+    keepSpecimens()
   }
 
   /** @internal */
@@ -195,3 +197,5 @@ export class FormParser<
     finish?.(error)
   }
 }
+
+const keepSpecimens = specimens(() => new FormParser().on('field', ignore).on('stream', ignore))

@@ -1,6 +1,7 @@
 import { Buffer } from 'node:buffer'
 import { Readable, type Writable } from 'node:stream'
 import { aborted, ignore } from '../../core/errors.js'
+import { specimens } from '../../core/specimen.js'
 import type { Demand, ValueOutput } from '../streamed-value.js'
 import { ChunkIterator } from './chunk-iterator.js'
 
@@ -16,6 +17,7 @@ class ValueReadable extends Readable implements ValueOutput<Readable> {
     this.#demand = demand
     // The parser reports a failed body, so a value without a listener must not bring the process down.
     this.on('error', ignore)
+    keepSpecimens()
   }
 
   get stream(): Readable {
@@ -83,3 +85,7 @@ function viewOf({ buffer, byteOffset, length }: Uint8Array): Buffer {
 export function openNodeStream(demand: Demand): ValueOutput<Readable> {
   return new ValueReadable(demand)
 }
+
+const keepSpecimens = specimens(
+  () => new ChunkIterator(new ValueReadable({ pull: ignore, cancel: ignore, skip: ignore }).on('data', ignore)),
+)
