@@ -25,6 +25,8 @@ async function assertMainPasses(program, ...args) {
 
 for (const [name, program, ...args] of [
   ['Node 20', 'node20/bin/node'],
+  ['Node 22', 'node22/bin/node'],
+  ['Node 24', 'node24/bin/node'],
   ['the newest Node', 'node/bin/node'],
   ['Bun', '.bin/bun'],
   ['Deno', '.bin/deno', 'run', '--allow-all', '--no-lock'],

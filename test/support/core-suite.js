@@ -1,4 +1,7 @@
 // What the built package must do on every runtime. It uses nothing but the language and the Web platform.
+import { checksOfCodings } from './core-suite-codings.js'
+import { checksOfUploads } from './core-suite-uploads.js'
+
 const FORM = { 'content-type': 'application/x-www-form-urlencoded' }
 
 const bytesOf = (text) => new TextEncoder().encode(text)
@@ -55,6 +58,22 @@ function checks(formtap) {
         (await collect(new Request('http://localhost/', { method: 'POST', headers: FORM, body: 'n=Zo%C3%AB' }))).get(
           'n',
         ),
+    ],
+    [
+      'rows',
+      [
+        [
+          { index: '0', value: { n: '1' } },
+          { index: '7', value: { n: '2' } },
+        ],
+        'end=yes',
+      ],
+      async () => {
+        const table = formtap.rows(byteByByte('r[0][n]=1&r[7][n]=2&end=yes'), 'r')
+        const seen = []
+        for await (const { index, value } of table) seen.push({ index, value })
+        return [seen, String(table.rest)]
+      },
     ],
     ['a limit', 'ERR_FORM_TOO_MANY_FIELDS', () => codeOf(collect(['a&b'], { limits: { fields: 1 } }))],
     ['strict text', 'ERR_FORM_INVALID_TEXT', () => codeOf(collect(['n=Jos%E9'], { headers: FORM }))],
@@ -115,10 +134,10 @@ function checks(formtap) {
   ]
 }
 
-/** `{ passed, failures }` */
-export async function runCoreSuite(formtap) {
+/** `{ passed, failures }`. A runtime with a file system gives checks of its own. */
+export async function runCoreSuite(formtap, own = []) {
   const failures = []
-  const all = checks(formtap)
+  const all = [...checks(formtap), ...checksOfUploads(formtap), ...checksOfCodings(formtap), ...own]
   for (const [name, expected, get] of all) {
     const actual = await (async () => get())().catch((error) => `${error} ${error.stack}`)
     if (JSON.stringify(actual) !== JSON.stringify(expected)) failures.push({ name, expected, actual })

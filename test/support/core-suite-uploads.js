@@ -1,0 +1,93 @@
+// The core suite's checks of multipart, against each runtime's own FormData, Request and File.
+const LARGE = '🍵\r\n--'.repeat(40_000)
+const ENTRIES = [
+  ['títle', 'Zoë'],
+  ['doc', '"履歴書".png', 'image/png', true],
+  ['note', 'a\r\nb'],
+]
+
+function sample() {
+  const data = new FormData()
+  data.append('títle', 'Zoë')
+  data.append('doc', new File([LARGE], '"履歴書".png', { type: 'image/png' }))
+  data.append('note', 'a\r\nb')
+  return data
+}
+
+const request = (body, headers) => new Request('http://localhost/', { method: 'POST', body, headers })
+const codeOf = (promise) => promise.then(String, (error) => error.code ?? String(error))
+
+async function textOf(stream) {
+  const chunks = []
+  for await (const chunk of stream) chunks.push(chunk)
+  return new Blob(chunks).text()
+}
+
+const entriesOf = (data) =>
+  Promise.all(
+    Array.from(data, async ([key, value]) =>
+      typeof value === 'string' ? [key, value] : [key, value.name, value.type, (await value.text()) === LARGE],
+    ),
+  )
+
+async function entriesOfFields(source) {
+  const seen = []
+  for await (const { key, value, stream, filename, type } of source) {
+    seen.push(stream ? [key, filename, type, (await textOf(stream)) === LARGE] : [key, value])
+  }
+  return seen
+}
+
+export function checksOfUploads({ collect, encodeMultipart, FormParserStream, fields, receive }) {
+  const multipart = true
+  async function written(form) {
+    const { body, type, length } = encodeMultipart(form)
+    return { bytes: new Uint8Array(await new Response(body).arrayBuffer()), headers: { 'content-type': type }, length }
+  }
+  return Object.entries({
+    'multipart fields': [ENTRIES, () => entriesOfFields(fields(request(sample()), { multipart }))],
+    'multipart through FormParserStream': [
+      ENTRIES,
+      () => {
+        const { headers, body } = new Response(sample())
+        return entriesOfFields(body.pipeThrough(new FormParserStream({ multipart, headers })))
+      },
+    ],
+    'collect of a multipart Request': [
+      ['ERR_FORM_UNSUPPORTED_TYPE', 'ERR_FORM_UNEXPECTED_FILE', 'note=a%0D%0Ab'],
+      () =>
+        Promise.all(
+          [{}, { multipart }, { multipart, only: ['note'] }].map((options) =>
+            codeOf(collect(request(sample()), options)),
+          ),
+        ),
+    ],
+    'receive, in memory': [ENTRIES, async () => entriesOf((await receive(request(sample()))).toFormData())],
+    'receive of a cut body, by a function': [
+      ['ERR_FORM_INVALID_MULTIPART', [LARGE.length]],
+      async () => {
+        const { bytes, headers } = await written(sample())
+        const removed = []
+        const options = { store: ({ stream }) => textOf(stream), remove: (text) => removed.push(text.length) }
+        return [await codeOf(receive(request(bytes.slice(0, -5), headers), options)), removed]
+      },
+    ],
+    'encodeMultipart, read by the platform': [
+      [0, [ENTRIES[0], ['doc', 'é.png', 'image/png', true]]],
+      async () => {
+        const { bytes, headers, length } = await written({
+          títle: 'Zoë',
+          doc: new File([LARGE], 'é.png', { type: 'image/png' }),
+        })
+        return [bytes.length - length, await entriesOf(await request(bytes, headers).formData())]
+      },
+    ],
+    'encodeMultipart of fields': [
+      ENTRIES,
+      async () => {
+        const { bytes, headers } = await written(fields(request(sample()), { multipart }))
+        return entriesOfFields(fields([bytes], { multipart, headers }))
+      },
+    ],
+  }).map(([name, check]) => [name, ...check])
+}
