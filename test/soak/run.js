@@ -3,10 +3,14 @@ import assert from 'node:assert/strict'
 import { fork } from 'node:child_process'
 import { createHash } from 'node:crypto'
 import { once } from 'node:events'
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
 import { request } from 'node:http'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { gzipSync } from 'node:zlib'
 import { cut, seededRandom } from '../../bench/bodies.js'
+import { file, framed, headersFor, text } from '../support/multipart.js'
 
 const [waves = 6, seed = 1] = process.argv.slice(2).map(Number)
 const CLIENTS = 500
@@ -28,14 +32,40 @@ const KINDS = {
     coding: 'gzip',
     error: 'ERR_FORM_INVALID_COMPRESSION',
   },
-  'not text': {
-    alter: (body) => Buffer.concat([body, Buffer.from('&n=%E9')]),
-    error: 'ERR_FORM_INVALID_TEXT',
-  },
   'throwing handler': { error: 'HANDLER' },
 }
 
-const server = fork(new URL('server.js', import.meta.url), { execArgv: ['--expose-gc'] })
+const replacing = (old, bytes) => (body) => Buffer.from(body.toString('latin1').replace(old, bytes), 'latin1')
+
+/** How each format is written, who reads it, and its own kinds of bad upload. */
+const FORMATS = [
+  {
+    write: (pairs) => String(new URLSearchParams(pairs)),
+    headers: () => ({ 'content-type': 'application/x-www-form-urlencoded' }),
+    readers: ['collect', 'fields', 'FormParser'],
+    kinds: { ...KINDS, 'not text': { alter: replacing(/$/, '&n=%E9'), error: 'ERR_FORM_INVALID_TEXT' } },
+  },
+  {
+    write: (pairs, id) =>
+      framed(
+        id,
+        pairs.map(([key, value]) => (key === 'file' ? file(key, `${id}.bin`, value) : text(key, value))),
+      ),
+    headers: headersFor,
+    readers: ['receive', 'fields', 'FormParser'],
+    kinds: {
+      ...KINDS,
+      'not text': { alter: replacing('"long"\r\n\r\n', '$&\xE9'), error: 'ERR_FORM_INVALID_TEXT' },
+      'no name': { alter: replacing('name="long"', ''), error: 'ERR_FORM_INVALID_MULTIPART' },
+      'not closed': { alter: (body) => body.subarray(0, -3), error: 'ERR_FORM_INVALID_MULTIPART' },
+      'large file': { alter: replacing('.bin"\r\n\r\n', `$&${'x'.repeat(200_001)}`), error: 'ERR_FORM_FILE_TOO_LARGE' },
+    },
+  },
+]
+
+const directory = realpathSync(mkdtempSync(join(tmpdir(), 'formtap-')))
+process.on('exit', () => rmSync(directory, { recursive: true }))
+const server = fork(new URL('server.js', import.meta.url), [directory], { execArgv: ['--expose-gc'] })
 server.on('exit', () => assert.fail('The server died'))
 setTimeout(() => assert.fail('Something hangs'), waves * 60_000).unref()
 const [{ port }] = await once(server, 'message')
@@ -44,23 +74,24 @@ const outcomes = new Map()
 server.on('message', ({ id, outcome }) => id && outcomes.set(id, [...(outcomes.get(id) ?? []), outcome]))
 
 /** Every byte of a form depends on its id, so one that strays from another request changes the digest. */
-function makeForm(id) {
+function makeForm(id, write) {
   const pairs = random.list(random.between(10, 300), (_, n) => [`${id}[${n}]`, `${random.words(3)} é🍵 ${id}`])
   pairs.splice(7, 0, ['file', `${id}&`.repeat(random.below(15_000))], ['long', `${id} `.repeat(random.below(15_000))])
   const digest = createHash('sha256')
     .update(pairs.map((pair) => pair.join('=')).join(''))
     .digest('hex')
-  return { body: Buffer.from(String(new URLSearchParams(pairs))), digest }
+  return { body: Buffer.from(write(pairs, id)), digest }
 }
 
 async function upload(id) {
-  const kind = random.pick(Object.keys(KINDS))
-  const { alter = (body) => body, coding = 'identity', pauses, aborts, error } = KINDS[kind]
-  const { body, digest } = makeForm(id)
+  const format = random.pick(FORMATS)
+  const kind = random.pick(Object.keys(format.kinds))
+  const { alter = (body) => body, coding = 'identity', pauses, aborts, error } = format.kinds[kind]
+  const { body, digest } = makeForm(id, format.write)
   const bytes = alter(body)
-  const reader = random.pick(['collect', 'fields', 'FormParser'])
+  const reader = random.pick(format.readers)
   const headers = {
-    'content-type': 'application/x-www-form-urlencoded',
+    ...format.headers(id),
     'content-encoding': coding,
     'x-id': id,
     'x-kind': kind,
@@ -102,6 +133,7 @@ async function wave(number) {
   server.send('report')
   const [report] = await once(server, 'message')
   for (const { id, expected } of uploads) assert.deepEqual(outcomes.get(id), [expected], id)
+  assert.deepEqual(report.files, [])
   console.log(
     `wave ${number}: ${uploads.length} right, ${(report.memory / 2 ** 20).toFixed(1)} MiB held, handles: ${report.handles}`,
   )
