@@ -69,7 +69,9 @@ describe.each([
       join(app, 'required.cts'),
       "import formtap = require('formtap')\nformtap.get('a', 'a') satisfies string",
     )
-    expect(typeErrors(app, ['api.ts', 'schema.ts'], '--types', 'node', '--lib', 'es2023', '--skipLibCheck')).toBe('')
+    expect(
+      typeErrors(app, ['api.ts', 'schema.ts', 'uploads.ts'], '--types', 'node', '--lib', 'es2023', '--skipLibCheck'),
+    ).toBe('')
     expect(typeErrors(app, ['required.cts'], '--types', 'node', '--lib', 'es2023')).toBe('')
     expect(typeErrors(app, ['browser.ts'], '--types', '', '--lib', 'es2023,dom')).toBe('')
   })
