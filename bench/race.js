@@ -99,8 +99,7 @@ export async function race(rows) {
   for (const { shape, size, entered } of heats.filter((heat) => heat.size !== '8 MB')) {
     const body = prepare(shape, size)
     if (body.pairs && !body.charset) await urlencoded.stirOptions(body)
-    for (const contender of fieldOf(entered))
-      await sample(contender, body, SAMPLE_MS)
+    for (const contender of fieldOf(entered)) await sample(contender, body, SAMPLE_MS)
   }
   for (const { shape, size, entered } of heats) {
     const speeds = await timeAll(fieldOf(entered), prepare(shape, size))
