@@ -19,7 +19,9 @@ const REQUIRABLE = Object.fromEntries(
 /** They are left where all that a file imported has been inlined, and esbuild warns of each. */
 const dropBareImports = {
   name: 'drop-bare-imports',
-  renderChunk: (code) => code.replace(/^import "\..*";\n/gm, ''),
+  generateBundle(_options, chunks) {
+    for (const chunk of Object.values(chunks)) chunk.code = chunk.code.replace(/^import "\..*";\n/gm, '')
+  },
 }
 
 function bundle({ input, platform, inject = {}, output }) {

@@ -48,12 +48,16 @@ export class Delimiter {
     if (Delimiter.#loaded !== this) this.#load()
     const { length } = this
     const stride = length - 3
+    const lastWord = DELIMITER.getInt32(length - 4, true)
+    let misses = 0
     for (let at = (from + stride - 1) | 0; at <= end - 4; at = (at + stride) | 0) {
       let entry = OFFSETS[hash(view, at)]
-      if (entry === 0) at = lastMiss(view, at, stride, end)
+      misses = entry === 0 ? (misses + 1) | 0 : 0
+      if (misses > 1) at = lastMiss(view, at, stride, end)
       for (; entry !== 0; entry = EARLIER[entry]) {
-        const start = (at + 1 - entry) | 0
-        if (start + length <= end && isWhole(view, start, length)) return start
+        const last = (at + stride - entry) | 0
+        if (last > end - 4 || view.getInt32(last, true) !== lastWord) continue
+        if (isWhole(view, last + 4 - length, length)) return last + 4 - length
       }
     }
     for (let start = Math.max(from, end - length + 1); start < end; start++) {
@@ -96,8 +100,8 @@ function lastMiss(view: DataView, from: number, stride: number, end: number): nu
   return at
 }
 
+/** The last four bytes have been compared already. */
 function isWhole(view: DataView, start: number, length: number): boolean {
-  if (view.getInt32(start + length - 4, true) !== DELIMITER.getInt32(length - 4, true)) return false
   for (let at = 0; at < length - 4; at += 4) {
     if (view.getInt32(start + at, true) !== DELIMITER.getInt32(at, true)) return false
   }

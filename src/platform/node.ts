@@ -19,6 +19,10 @@ export function allocate(length: number): Uint8Array {
   return Buffer.allocUnsafe(length)
 }
 
+export function copyOf(bytes: Uint8Array): Uint8Array {
+  return Buffer.from(bytes)
+}
+
 export function utf8Length(text: string): number {
   return Buffer.byteLength(text)
 }

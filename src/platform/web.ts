@@ -19,6 +19,10 @@ export function allocate(length: number): Uint8Array {
   return new Uint8Array(length)
 }
 
+export function copyOf(bytes: Uint8Array): Uint8Array {
+  return bytes.slice()
+}
+
 export function utf8Length(text: string): number {
   return new TextEncoder().encode(text).length
 }

@@ -1,3 +1,4 @@
+import { copyOf } from '#platform'
 import { ByteBuffer } from '../core/bytes.js'
 import { FormError, quote } from '../core/errors.js'
 import { Queue } from '../core/queue.js'
@@ -82,7 +83,7 @@ export class StreamedValue<Stream> implements Demand {
     this.size += bytes.length
     if (this.settled) return
     if (lasting) {
-      if (this.#copies?.length) this.#views.push(takeBytes(this.#copies).slice())
+      if (this.#copies?.length) this.#views.push(copyOf(takeBytes(this.#copies)))
       this.#views.push(bytes)
     } else {
       this.#copies ??= new ByteBuffer()
