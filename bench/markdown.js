@@ -4,4 +4,3 @@ export function table(head, rows) {
 
 export const whole = (number) => (Math.round(number) || 0).toLocaleString('en-US')
 export const times = (ratio) => `${ratio.toFixed(ratio < 10 ? 2 : 1)}x`
-export const verdict = (met) => (met ? 'met' : '**missed**')

@@ -1,25 +1,25 @@
-import { table, times, verdict, whole } from './markdown.js'
+import { table, times, whole } from './markdown.js'
 import { geometricMean } from './statistics.js'
 
-export function summary(results) {
-  const rows = results.map(({ id, ours, cells, target }) => {
-    const worst = cells.reduce((a, b) => (b.ratio < a.ratio ? b : a))
-    const mean = geometricMean(cells.map(({ ratio }) => ratio))
-    const against = (at, ratio) => (target ? `${target[at]}x, ${verdict(ratio >= target[at])}` : 'none')
-    return [
-      `\`${id}\``,
-      ours,
-      times(mean),
-      against(1, mean),
-      `${times(worst.ratio)} (${worst.shape}, ${worst.size})`,
-      against(0, worst.ratio),
-    ]
-  })
-  return table(['row', 'interface', 'mean', 'target', 'worst body', 'target'], rows)
+const meanOf = ({ cells }) => times(geometricMean(cells.map(({ ratio }) => ratio)))
+
+function worstOf({ cells }) {
+  const { ratio, shape, size } = cells.reduce((a, b) => (b.ratio < a.ratio ? b : a))
+  return cells.length === 1 ? '' : `${times(ratio)} (${size === 'as it is' ? shape : `${shape}, ${size}`})`
 }
 
-/** Every ratio of one row. */
-export function detail({ id, peers, shapes, sizes, cells }) {
+/** The same rows from one or more runs, each `{ version, results }`. */
+export function summary(runs) {
+  const head = runs.flatMap(({ version }) => [`Node ${Number.parseInt(version, 10)}, mean`, 'worst body'])
+  const rows = runs[0].results.map(({ id, title }, at) => [
+    title ?? id,
+    ...runs.flatMap(({ results }) => [meanOf(results[at]), worstOf(results[at])]),
+  ])
+  return table(['against the fastest peer', ...head], rows)
+}
+
+/** Every ratio of one row, with our MB/s. */
+export function detail({ id, ours, peers, shapes, sizes, cells }) {
   const show = (size, shape) => {
     const { ratio, speed } = cells.find((cell) => cell.size === size && cell.shape === shape)
     return `${times(ratio)} (${whole(speed)})`
@@ -28,13 +28,5 @@ export function detail({ id, peers, shapes, sizes, cells }) {
     ['size', ...shapes],
     sizes.map((size) => [size, ...shapes.map((shape) => show(size, shape))]),
   )
-  return `### ${id}\n\nAgainst the fastest of: ${peers.join('; ')}.\n\n${grid}`
-}
-
-/** MB/s of each contender in a row, at one size. */
-export function speeds({ ours, peers, cells }, size) {
-  const rows = cells
-    .filter((cell) => cell.size === size)
-    .map(({ shape, speed, peerSpeeds }) => [shape, whole(speed), ...peers.map((peer) => whole(peerSpeeds[peer]))])
-  return table([`MB/s, ${size}`, ours, ...peers], rows)
+  return `### ${id}\n\n${ours}, against the fastest of: ${peers.join('; ')}.\n\n${grid}`
 }

@@ -1,10 +1,10 @@
 // Each case has its usual size, and makes a body of size `n` and the work to time on it.
 import { brotliCompressSync, constants, gzipSync } from 'node:zlib'
-import { collect, decode, FormError, FormParser, nest } from 'formtap'
+import { collect, decode, FormError, FormParser, FormParserStream, fields, nest, rows } from 'formtap'
 import { cut } from './usual.js'
 
 const FORM = { 'content-type': 'application/x-www-form-urlencoded' }
-const limits = { valueBytes: Infinity, fields: Infinity, bodyBytes: Infinity }
+const limits = { valueBytes: Infinity, fields: Infinity, bodyBytes: Infinity, files: Infinity }
 const MiB = 2 ** 20
 
 const filled = (n, pattern) => Buffer.alloc(n, pattern, 'latin1')
@@ -49,7 +49,40 @@ function refused(work) {
 const inflating = (coding, body) => refused(collecting(body, { headers: { ...FORM, 'content-encoding': coding } }))
 const brotli = (bytes) => brotliCompressSync(bytes, { params: { [constants.BROTLI_PARAM_QUALITY]: 2 } })
 
+async function drain(iterable) {
+  for await (const _ of iterable);
+}
+
+const MULTIPART = {
+  headers: { 'content-type': 'multipart/form-data; boundary=------------b' },
+  multipart: true,
+  limits,
+}
+const head = (rest) => `--------------b\r\nContent-Disposition: form-data; name="a"${rest}\r\n\r\n`
+const parts = (...pieces) =>
+  using(Buffer.concat([...pieces, '--------------b--'].map((piece) => Buffer.from(piece))), (body) =>
+    drain(fields(body, MULTIPART)),
+  )
+const photos = (n, read) => using(filled(n, 'photo&'), (body) => drain(read(body, { stream: ['photo'] })))
+const byReader = (body, options) => new Blob([body]).stream().pipeThrough(new FormParserStream(options)).values()
+
 export const AWKWARD = {
+  'empty streamed values, bytes': [60_000, (n) => photos(n, fields)],
+  'the same, through a Web reader': [60_000, (n) => photos(n, byReader)],
+  'tiny fields through a Web reader, bytes': [200_000, (n) => using(filled(n, 'a&'), (body) => drain(byReader(body)))],
+  'one GBK value, bytes': [3 * MiB, (n) => collecting(value(n, '\xB2\xE8'), { limits, charset: 'gbk' })],
+  'one Chinese value, bytes': [3 * MiB, (n) => collecting(value(n, '\xE8\x8C\xB6'))],
+  'tiny rows, bytes': [MiB, (n) => using(filled(n, 'r[][a]&'), (body) => drain(rows(body, 'r')))],
+  'empty files': [20_000, (n) => parts(`${head('; filename="f"')}\r\n`.repeat(n))],
+  'heads of 1,500 parameters': [
+    100,
+    (n) => parts(`${head(Array.from({ length: 1500 }, (_, at) => `;p${at}=""`).join(''))}\r\n`.repeat(n)),
+  ],
+  'a file of hyphens, bytes': [3 * MiB, (n) => parts(head('; filename="f"'), filled(n, '-'), '\r\n')],
+  'a file of padded boundaries, bytes': [
+    3 * MiB,
+    (n) => parts(head('; filename="f"'), filled(n, `\r\n${'--------------b'.padEnd(200)}x`), 'x\r\n'),
+  ],
   'all `&`, bytes': [3 * MiB, (n) => collecting(filled(n, '&'))],
   'all `%`, bytes': [3 * MiB, (n) => collecting(value(n, '%'))],
   'broken UTF-8 in one value, bytes': [3 * MiB, (n) => collecting(value(n, '%C3\xFF'))],

@@ -1,9 +1,8 @@
 // The peak memory of one way to consume a body that is made on the fly.
 import assert from 'node:assert/strict'
 import { Readable, Writable } from 'node:stream'
-import { finished, pipeline } from 'node:stream/promises'
+import { pipeline } from 'node:stream/promises'
 import { setTimeout } from 'node:timers/promises'
-import busboy from 'busboy'
 import { encodeStream, FormParser, fields } from 'formtap'
 import { makeBody, SHAPES } from '../bodies/usual.js'
 import { peakMiB } from '../probe.js'
@@ -13,12 +12,16 @@ const { text, pairs } = makeBody(SHAPES[shape], 64_000)
 const oneValue = pairs.length === 1
 const block = Buffer.from(oneValue ? text.slice(text.indexOf('=') + 1) : `${text}&`)
 const blocks = Math.ceil(size / block.length)
-const expected = blocks * (oneValue ? pairs[0][1].length : pairs.length)
+const expected = blocks * (way.endsWith('file') ? block.length : oneValue ? pairs[0][1].length : pairs.length)
 
 // Fresh buffers, as a socket gives them.
 let sent = 0
-const source = new Readable({ read: () => source.push(sent++ < blocks ? Buffer.from(block) : null) })
-if (oneValue) source.push('file=')
+const isFile = way.endsWith('file')
+const ending = isFile ? ['\r\n--edge-of-the-file--\r\n'] : []
+const source = new Readable({ read: () => source.push(sent++ < blocks ? Buffer.from(block) : (ending.pop() ?? null)) })
+if (isFile) source.push('--edge-of-the-file\r\nContent-Disposition: form-data; name="f"; filename="f"\r\n\r\n')
+else if (oneValue) source.push('file=')
+const headers = isFile ? { 'content-type': 'multipart/form-data; boundary=edge-of-the-file' } : undefined
 
 let count = 0
 /** Counts bytes or fields. A slow reader rests for 10 ms after each `stint` of them. */
@@ -31,18 +34,17 @@ const sink = (stint) => new Writable({ write: async (chunk, _encoding, done) => 
 const streamed = (stint) =>
   pipeline(
     source,
-    new FormParser({ stream: true }).on('stream', (_key, value) => pipeline(value, sink(stint))),
+    new FormParser({ stream: true, multipart: true, headers, limits: { bodyBytes: Infinity } }).on(
+      'stream',
+      (_key, value) => pipeline(value, sink(stint)),
+    ),
   )
 
 const WAYS = {
   drain: () => pipeline(source, sink(NaN)),
-  value: () => streamed(NaN),
+  file: () => streamed(NaN),
+  'slow file': () => streamed(2 ** 23),
   'slow value': () => streamed(2 ** 23),
-  events: () =>
-    pipeline(
-      source,
-      new FormParser().on('field', () => take(1, NaN)),
-    ),
   'slow events': () =>
     pipeline(
       source,
@@ -57,14 +59,6 @@ const WAYS = {
   proxy: () => pipeline(encodeStream(fields(source, { stream: true, only: (key) => key !== 'card' })), sink(NaN)),
   async URLSearchParams() {
     take(new URLSearchParams(Buffer.concat(await source.toArray()).toString()).get('file').length, NaN)
-  },
-  busboy() {
-    const headers = { 'content-type': 'application/x-www-form-urlencoded' }
-    return finished(
-      source
-        .pipe(busboy({ headers, limits: { fieldSize: Infinity } }))
-        .on('field', (_key, value) => take(value.length, NaN)),
-    )
   },
 }
 

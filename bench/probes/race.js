@@ -1,3 +1,5 @@
 import { race } from '../race.js'
+import { ROWS } from '../rows.js'
 
-process.send({ version: process.version, results: await race([JSON.parse(process.argv[2])]) })
+const ids = process.argv.slice(2)
+process.send({ version: process.versions.node, results: await race(ROWS.filter(({ id }) => ids.includes(id))) })

@@ -1,7 +1,8 @@
 // A server on loopback. It sends its port, and answers each message with its longest stall and peak memory.
 import { once } from 'node:events'
-import { createWriteStream } from 'node:fs'
+import { createWriteStream, rm } from 'node:fs'
 import { createServer } from 'node:http'
+import { tmpdir } from 'node:os'
 import { finished, pipeline } from 'node:stream/promises'
 import { peakMiB, watchStalls } from '../probe.js'
 
@@ -23,6 +24,24 @@ const SERVERS = {
     const { default: Fastify } = await import('fastify')
     const app = Fastify({ bodyLimit: LIMIT }).register(import(parser === 'formtap' ? 'formtap/fastify' : parser))
     return (await app.post('/', async (request) => proof(request.body)).ready()).server
+  },
+  async multer(parser, storage) {
+    const { default: express } = await import('express')
+    const { default: multer } = await import(parser === 'formtap' ? 'formtap/multer' : parser)
+    const answer = ({ files: [{ path, size }] }, res) => res.end(String(size), () => path && rm(path, () => {}))
+    return createServer(express().post('/', multer(storage === 'disk' ? { dest: tmpdir() } : {}).any(), answer))
+  },
+  /** At the defaults, with the costliest thing that a handler does next. */
+  async nest() {
+    const { collect, nest } = await import('formtap')
+    return createServer((req, res) =>
+      collect(req, { multipart: true })
+        .then(nest)
+        .then(
+          () => res.end('read'),
+          (error) => res.end(error.code),
+        ),
+    )
   },
   async collect() {
     const { collect } = await import('formtap')

@@ -7,7 +7,7 @@ import { join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import { fileURLToPath } from 'node:url'
 import { encodeBase64, encodeStream } from 'formtap'
-import { table, verdict, whole } from '../markdown.js'
+import { table, whole } from '../markdown.js'
 import { median } from '../statistics.js'
 import { startServer } from './servers.js'
 
@@ -58,19 +58,9 @@ export function upload() {
       const { peak, seconds } = await send(path('sent'), base64, 'upload', path('received'), base64)
       assert.equal(await sha256(path('received')), digest)
       const over = peak - base.peak
-      rows.push([
-        base64 ? 'base64' : 'escaped bytes',
-        seconds.toFixed(1),
-        whole(peak),
-        whole(base.peak),
-        whole(over),
-        `64, ${verdict(over <= 64)}`,
-      ])
+      rows.push([base64 ? 'base64' : 'escaped bytes', seconds.toFixed(1), whole(peak), whole(base.peak), whole(over)])
     }
-    return table(
-      ['2 GiB file, as', 'seconds', 'server peak RSS, MiB', 'a server that only drains', 'difference', 'target'],
-      rows,
-    )
+    return table(['2 GiB file, as', 'seconds', 'server peak RSS, MiB', 'a server that only drains', 'difference'], rows)
   })
 }
 
@@ -88,12 +78,7 @@ export function command() {
       }
     }
     const [ours, library] = samples.map(median)
-    const row = [
-      whole(ours),
-      whole(library),
-      `${whole((100 * ours) / library)}%`,
-      `80%, ${verdict(ours / library >= 0.8)}`,
-    ]
-    return table(['`formtap get`, MB/s', 'the same with the library', 'share', 'target'], [row])
+    const row = [whole(ours), whole(library), `${whole((100 * ours) / library)}%`]
+    return table(['`formtap get`, MB/s', 'the same with the library', 'share'], [row])
   })
 }

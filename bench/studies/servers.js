@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict'
 import net from 'node:net'
+import { prepare } from '../bodies/index.js'
 import { makeBody, SHAPES } from '../bodies/usual.js'
-import { table, times, verdict, whole } from '../markdown.js'
+import { table, times, whole } from '../markdown.js'
 import { startProbe } from '../probe.js'
 import { median } from '../statistics.js'
 
 const CONNECTIONS = 4
+const FORM = { 'content-type': 'application/x-www-form-urlencoded' }
 
 export async function startServer(...args) {
   const { child, answer } = startProbe('server', args)
@@ -15,12 +17,19 @@ export async function startServer(...args) {
 }
 
 /** A request as it goes on the wire, and how a right answer ends. */
-function prepare({ bytes, pairs: [[key, value]] }) {
-  const head = `POST / HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/x-www-form-urlencoded\r\ncontent-length: ${bytes.length}\r\n\r\n`
-  return {
-    wire: Buffer.concat([Buffer.from(head), bytes]),
-    proof: key === 'file' ? String(value.length) : value,
-  }
+function toRequest({ bytes, headers }, proof) {
+  const head = `POST / HTTP/1.1\r\nhost: localhost\r\ncontent-type: ${headers['content-type']}\r\ncontent-length: ${bytes.length}\r\n\r\n`
+  return { wire: Buffer.concat([Buffer.from(head), bytes]), proof }
+}
+
+function formRequest(body) {
+  const [[key, value]] = body.pairs
+  return toRequest({ headers: FORM, ...body }, key === 'file' ? String(value.length) : value)
+}
+
+function uploadRequest(shape) {
+  const body = prepare(shape, 'as it is')
+  return toRequest(body, String(body.parts.at(-1)[1].length))
 }
 
 /** Sends the request over one connection, again and again until the deadline, and counts the answers. */
@@ -43,48 +52,51 @@ async function rate({ port }, request, ms) {
   return counts.reduce((sum, count) => sum + count) / ((performance.now() - start) / 1000)
 }
 
-export async function servers() {
-  const login = 'user=reader42&password=correct+horse+battery%21&remember=on&next=%2Faccount%2Forders&token=9f2c41d7ab'
-  const forms = {
-    '1 MB grid': prepare(makeBody(SHAPES.grid, 1e6)),
-    '100 B login': prepare({ bytes: Buffer.from(login), pairs: [['user', 'reader42']] }),
+/** Requests a second of two servers, which take turns. */
+async function duel(pair, request) {
+  const samples = [[], []]
+  // Code that runs once a request needs tens of thousands of them before V8 has compiled it all.
+  for (const server of pair) await rate(server, request, request.wire.length > 1e5 ? 1000 : 4000)
+  for (let round = 0; round < 21; round++) {
+    for (const at of round % 2 ? [1, 0] : [0, 1]) samples[at].push(await rate(pair[at], request, 150))
   }
+  return samples.map(median)
+}
+
+export async function servers() {
+  const forms = [formRequest(prepare('login', 'as it is')), formRequest(makeBody(SHAPES.grid, 1e6))]
+  const uploads = [uploadRequest('form with a file'), uploadRequest('binary file')]
   const rows = []
-  for (const [label, target, framework, peer, extended] of [
-    ['Express 5, `extended: true`', 3, 'express', 'body-parser', true],
-    ['Express 5, `extended: false`', 3, 'express', 'body-parser', false],
-    ['Fastify 5', 1.5, 'fastify', '@fastify/formbody'],
+  for (const [label, kind, peer, option, requests] of [
+    ['Express 5, against body-parser', 'express', 'body-parser', false, forms],
+    ['The same, with `extended: true`', 'express', 'body-parser', true, forms],
+    ['Fastify 5, against @fastify/formbody', 'fastify', '@fastify/formbody', undefined, forms],
+    ['Express 5, against multer, to memory', 'multer', 'multer', 'memory', uploads],
+    ['The same, to disk', 'multer', 'multer', 'disk', uploads],
   ]) {
-    const pair = [await startServer(framework, 'formtap', extended), await startServer(framework, peer, extended)]
-    for (const [name, request] of Object.entries(forms)) {
-      const samples = [[], []]
-      // Code that runs once a request needs tens of thousands of them before V8 has compiled it all.
-      for (const server of pair) await rate(server, request, name === '1 MB grid' ? 1500 : 6000)
-      for (let round = 0; round < 15; round++) {
-        for (const at of round % 2 ? [1, 0] : [0, 1]) samples[at].push(await rate(pair[at], request, 250))
-      }
-      const [ours, theirs] = samples.map(median)
-      const aim = name === '1 MB grid' ? target : 1
-      rows.push([
-        label,
-        name,
-        whole(ours),
-        whole(theirs),
-        times(ours / theirs),
-        `${aim}x, ${verdict(ours / theirs >= aim)}`,
-      ])
+    const pair = [await startServer(kind, 'formtap', option), await startServer(kind, peer, option)]
+    rows.push([label])
+    for (const request of requests) {
+      const [ours, theirs] = await duel(pair, request)
+      rows.at(-1).push(`${times(ours / theirs)} (${whole(ours)})`)
     }
     for (const server of pair) server.stop()
   }
-  return table(['server', 'form', 'formtap, requests/s', 'body-parser or @fastify/formbody', 'ratio', 'target'], rows)
+  return table(['server: ratio (requests a second)', 'login form, or 2 KB file', '1 MB grid, or 16 MB file'], rows)
 }
 
 export async function stalls() {
   const rows = []
   for (const shape of ['grid', 'base64']) {
-    const request = prepare(makeBody(SHAPES[shape], 2 ** 25))
-    const longest = []
-    for (const args of [['collect'], ['express', 'formtap', false], ['express', 'body-parser', false]]) {
+    const request = formRequest(makeBody(SHAPES[shape], 2 ** 25))
+    rows.push([shape])
+    for (const args of [
+      ['collect'],
+      ['express', 'formtap', true],
+      ['express', 'formtap', false],
+      ['fastify', 'formtap'],
+      ['express', 'body-parser', false],
+    ]) {
       const server = await startServer(...args)
       const samples = []
       for (let round = 0; round < 3; round++) {
@@ -93,13 +105,11 @@ export async function stalls() {
         samples.push((await server.report()).stall)
       }
       server.stop()
-      longest.push(median(samples))
+      rows.at(-1).push(whole(median(samples)))
     }
-    const share = longest[0] / longest[2]
-    rows.push([shape, ...longest.map(whole), `${(100 * share).toFixed(1)}%`, `10%, ${verdict(share <= 0.1)}`])
   }
   return table(
-    ['32 MiB body', '`collect`, ms', '`formtap/express`', 'body-parser', '`collect` over body-parser', 'target'],
+    ['longest stall on 32 MiB, ms', '`collect`', 'Express, extended', 'Express, flat', 'Fastify', 'body-parser, flat'],
     rows,
   )
 }

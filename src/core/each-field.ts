@@ -30,7 +30,10 @@ export function eachField(fields: unknown, options: ShapeOptions, visit: Visit):
     for (const item of fields as Iterable<unknown>) visitItem(item, options, visit)
   } else {
     const record = toRecord(fields)
-    for (const key of Object.keys(record)) visitValue(key, record[key], options, visit)
+    for (const key in record) {
+      // biome-ignore lint/suspicious/noPrototypeBuiltins: V8 makes this spelling free in a for-in loop, and not hasOwn.
+      if (Object.prototype.hasOwnProperty.call(record, key)) visitValue(key, record[key], options, visit)
+    }
   }
 }
 
@@ -160,9 +163,9 @@ export function isBlob(value: unknown): value is Blob {
 /** An object that is nothing but its properties: no instance of a class, and no iterable. */
 export function isRecord(value: unknown): value is Record<string, unknown> {
   if (!isObject(value) || Symbol.iterator in value || Symbol.asyncIterator in value) return false
-  // Not a comparison with Object.prototype, of which each realm has its own.
+  // Each realm has its own Object.prototype.
   const prototype: unknown = Object.getPrototypeOf(value)
-  return prototype === null || Object.getPrototypeOf(prototype) === null
+  return prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null
 }
 
 function describe(value: unknown): string {

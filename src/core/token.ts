@@ -1,9 +1,10 @@
 import { ByteBuffer } from './bytes.js'
 import { type Charset, type PieceDecoder, UTF8 } from './charset.js'
-import { MiB } from './limits.js'
+import { KiB, MiB } from './limits.js'
 
 /** A longer token becomes text a piece at a time, so that no one call holds the event loop. */
 const PIECE_BYTES = MiB
+const DIRECT_BYTES = 32 * KiB
 
 /** A key or value that has not ended yet. */
 export class Token {
@@ -29,18 +30,24 @@ export class Token {
 
   /** The charset changes within a token where characters stand among escapes, in a body that is a string. */
   append(bytes: Uint8Array, charset: Charset): void {
-    if (charset !== this.#charset && this.length > 0) this.#decode(true)
+    if (charset !== this.#charset && this.length > 0) this.#decodeGathered(true)
     this.#charset = charset
-    this.#bytes.append(bytes)
     this.length += bytes.length
-    if (this.#bytes.length < PIECE_BYTES) return
+    // Gathering a large piece would only copy it once more. But the collector would copy many such strings twice.
+    const isDirect =
+      this.#bytes.length === 0 &&
+      bytes.length >= DIRECT_BYTES &&
+      (this.length < PIECE_BYTES || bytes.length > PIECE_BYTES)
+    if (!isDirect) this.#bytes.append(bytes)
+    if (!isDirect && this.#bytes.length < PIECE_BYTES) return
     this.#decodePiece ??= charset.decodeInPieces(this.#strict)
-    this.#decode(false)
+    if (isDirect) this.#bytes.append(bytes.subarray(this.#decode(bytes, false)))
+    else this.#decodeGathered(false)
   }
 
   /** Empties the token, and gives its text; `undefined` if it has to be text and is not. */
   takeText(): string | undefined {
-    this.#decode(true)
+    this.#decodeGathered(true)
     const text = this.#text
     this.#text = ''
     this.length = 0
@@ -48,15 +55,18 @@ export class Token {
     return text
   }
 
-  #decode(last: boolean): void {
-    if (this.#bytes.length === 0 && this.#decodePiece === undefined) return
-    const bytes = this.#bytes.view()
+  #decodeGathered(last: boolean): void {
+    if (this.#bytes.length > 0 || this.#decodePiece) this.#bytes.drop(this.#decode(this.#bytes.view(), last))
+  }
+
+  /** Returns how many of the bytes are in the text now. */
+  #decode(bytes: Uint8Array, last: boolean): number {
     const { text, used } = this.#decodePiece?.(bytes, last) ?? {
       text: this.#charset.toText(bytes, this.#strict),
       used: bytes.length,
     }
     this.#text = this.#text === undefined || text === undefined ? undefined : this.#text + text
-    this.#bytes.drop(used)
     if (last) this.#decodePiece = undefined
+    return used
   }
 }

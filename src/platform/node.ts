@@ -10,8 +10,8 @@ export type { Decompressor }
 export const CharsetDecoder: typeof TextDecoder = ExactDecoder
 
 /** Buffer's search is memchr, ten times as fast as that of Uint8Array. */
-export function includesByte(bytes: Uint8Array, byte: number): boolean {
-  return Buffer.prototype.indexOf.call(bytes, byte) !== -1
+export function indexOfByte(bytes: Uint8Array, byte: number, from: number): number {
+  return Buffer.prototype.indexOf.call(bytes, byte, from)
 }
 
 /** Memory that is not cleared: only for bytes that are written before they are read, and never handed out. */

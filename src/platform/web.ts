@@ -11,8 +11,8 @@ export interface Decompressor {
 
 export const CharsetDecoder: typeof TextDecoder = TextDecoder
 
-export function includesByte(bytes: Uint8Array, byte: number): boolean {
-  return bytes.includes(byte)
+export function indexOfByte(bytes: Uint8Array, byte: number, from: number): number {
+  return bytes.indexOf(byte, from)
 }
 
 export function allocate(length: number): Uint8Array {

@@ -88,9 +88,9 @@ export class Machine {
     if (badEscape) throw invalidEscape(this.#key, escapeOffset)
   }
 
-  /** Ends the body between two windows, unless that takes a scan. */
-  close(): boolean {
-    if (this.#state === State.Value) this.#endValue(NO_BYTES)
+  /** Ends the body outside a window, with the last bytes of its last value, unless that takes a scan. */
+  close(bytes: Uint8Array = NO_BYTES): boolean {
+    if (this.#state === State.Value) this.#endValue(bytes)
     return this.#state === State.BetweenFields
   }
 

@@ -1,4 +1,3 @@
-import { includesByte } from '#platform'
 import { asChunk, Byte, type Chunk, endsInHighSurrogate, NO_BYTES } from '../core/bytes.js'
 import { UTF8 } from '../core/charset.js'
 import { checkOptions, isObject } from '../core/check-options.js'
@@ -12,12 +11,10 @@ import { Token } from '../core/token.js'
 import type { Handlers } from '../core/tokenizer.js'
 import { Machine } from './machine.js'
 import { Mark } from './marks.js'
+import { PLAIN_BYTES, PlainSearch } from './plain.js'
 import { RUN_BYTES } from './run.js'
 import { Layout, Position } from './scan.js'
 import { Window } from './window.js'
-
-/** Below this length, three native searches cost more than the scan that they might save. */
-const SEARCH_BYTES = 512
 
 /** Without the `u` flag, under which a long match overflows the stack. */
 const ASCII_OR_NOT = /[^\x80-\uffff]+|([\x80-\uffff]+)/g
@@ -103,30 +100,38 @@ export class Tokenizer {
 
   #parseBytes(window: Window, bytes: Uint8Array, last: boolean): void {
     if (this.#surrogate !== '' && (bytes.length > 0 || last)) this.#parseText(window, this.#takeSurrogate(), false)
+    const search = bytes.length < PLAIN_BYTES ? undefined : new PlainSearch(bytes)
     let at = 0
     do {
-      const piece = bytes.length > Layout.WindowBytes ? bytes.subarray(at, at + Layout.WindowBytes) : bytes
-      at += Layout.WindowBytes
-      const closed = last && at >= bytes.length
-      if (!closed && this.#isPlainValue(piece)) {
-        this.#settings.onBytes?.(new Uint8Array(piece))
-        this.offset += piece.length
-        this.#machine.append(piece)
-      } else {
-        window.loadBytes(piece)
-        this.#parseWindow(window, piece.length, closed)
-      }
+      if (search) at = this.#takePlain(bytes, at, search, last)
+      if (at === bytes.length && at > 0 && (!last || this.#machine.close())) return
+      const end = Math.min(
+        bytes.length,
+        at + (search && at === 0 ? this.#firstWindow(bytes, search) : Layout.WindowBytes),
+      )
+      window.loadBytes(end - at === bytes.length ? bytes : bytes.subarray(at, end))
+      this.#parseWindow(window, end - at, last && end === bytes.length)
+      at = end
     } while (at < bytes.length)
   }
 
-  /** Whether the bytes are all in the middle of a value, with nothing to decode, so that no scan is needed. */
-  #isPlainValue(bytes: Uint8Array): boolean {
-    const { bodyBytes } = this.#machine.limits
-    if (bytes.length < SEARCH_BYTES || this.#machine.position === Position.BeforeValue) return false
-    if (this.offset + bytes.length > bodyBytes) return false
-    if (this.#escape !== '' || includesByte(bytes, Byte.Ampersand)) return false
-    if (this.#machine.skipping && !this.#settings.strictEscapes) return true
-    return !includesByte(bytes, Byte.Percent) && !includesByte(bytes, Byte.Plus)
+  /** How much to scan first: only the key, if the bytes start with one whose value is long and plain. */
+  #firstWindow(bytes: Uint8Array, search: PlainSearch): number {
+    if (this.offset > 0 || search.endFrom(0, false) === 0) return Layout.WindowBytes
+    return Math.min(bytes.indexOf(Byte.Equals) + 1 || Infinity, Layout.WindowBytes)
+  }
+
+  /** Takes the rest of a value without a scan, for as long as it has nothing to decode. Returns where that ends. */
+  #takePlain(bytes: Uint8Array, from: number, search: PlainSearch, last: boolean): number {
+    const machine = this.#machine
+    if (machine.position === Position.BeforeValue || this.#escape !== '') return from
+    const to = search.endFrom(from, machine.skipping && !this.#settings.strictEscapes)
+    if (to === from || this.offset + to - from > machine.limits.bodyBytes) return from
+    const plain = to - from === bytes.length ? bytes : bytes.subarray(from, to)
+    this.#settings.onBytes?.(new Uint8Array(plain))
+    this.offset += plain.length
+    if (!(last && to === bytes.length && machine.close(plain))) machine.append(plain)
+    return to
   }
 
   #parseString(window: Window, chunk: string, last: boolean): void {
@@ -196,4 +201,4 @@ function settingsOf(options: TokenizerOptions): Settings {
   return new Settings(options, withLimits(STREAMING_LIMITS, options.limits))
 }
 
-const keepSpecimens = specimens(() => [new Tokenizer({}), new Token(false)])
+const keepSpecimens = specimens(() => [new Tokenizer({}), new Token(false), new PlainSearch(NO_BYTES)])

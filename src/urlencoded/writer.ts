@@ -34,7 +34,7 @@ for (const spacing of [Style.Default, Style.EscapedSpace]) {
 const PIECE = 8 * 1024
 const FULL = 64 * 1024
 /** Up to this length, reading a string's characters is faster than a call that turns it into bytes. */
-const SHORT_TEXT = 24
+const SHORT_TEXT = 48
 
 // All writers share this memory: V8 runs the loops below twice as fast on buffers that are constants.
 const INPUT_BYTES = new Uint8Array(PIECE)

@@ -1,0 +1,35 @@
+import { indexOfByte } from '#platform'
+import { Byte } from '../core/bytes.js'
+
+/** Below this length, three native searches cost more than the scan that they might save. */
+export const PLAIN_BYTES = 512
+
+/** Finds the long stretches of one chunk in which a value has nothing to decode. No byte is searched twice. */
+export class PlainSearch {
+  readonly #bytes: Uint8Array
+  /** Where each of these bytes comes next, as far as is known. */
+  #ampersand = -1
+  #percent = -1
+  #plus = -1
+
+  constructor(bytes: Uint8Array) {
+    this.#bytes = bytes
+  }
+
+  /** Where the stretch that starts at `from` ends; `from` itself if it is short. In a `raw` one only `&` counts. */
+  endFrom(from: number, raw: boolean): number {
+    const least = from + PLAIN_BYTES
+    if (this.#ampersand < from) this.#ampersand = this.#find(Byte.Ampersand, from)
+    if (this.#ampersand < least) return from
+    if (raw) return this.#ampersand
+    if (this.#percent < from) this.#percent = this.#find(Byte.Percent, from)
+    if (this.#percent < least) return from
+    if (this.#plus < from) this.#plus = this.#find(Byte.Plus, from)
+    return this.#plus < least ? from : Math.min(this.#ampersand, this.#percent, this.#plus)
+  }
+
+  #find(byte: Byte, from: number): number {
+    const at = indexOfByte(this.#bytes, byte, from)
+    return at === -1 ? this.#bytes.length : at
+  }
+}
