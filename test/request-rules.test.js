@@ -90,14 +90,14 @@ describe.each([
       [[body], cutInto(body, [7]), cutInto(body, [5000])].map((chunks) => read(chunks, coded(coding), options)),
     )
 
-  test('any body may inflate to 128 KiB, and a bomb no further', async () => {
-    for (const { error } of await everyWay(compress(blank(128 * 1024)))) expect(error).toBeUndefined()
-    for (const { error } of await everyWay(compress(blank(128 * 1024 + 1))))
-      expect(error).toMatchObject({ code: 'ERR_FORM_BODY_TOO_LARGE', offset: 128 * 1024 })
+  test('any body may inflate to 100 KiB, and a bomb no further', async () => {
+    for (const { error } of await everyWay(compress(blank(100 * 1024)))) expect(error).toBeUndefined()
+    for (const { error } of await everyWay(compress(blank(100 * 1024 + 1))))
+      expect(error).toMatchObject({ code: 'ERR_FORM_BODY_TOO_LARGE', offset: 100 * 1024 })
     const bomb = compress(blank(2 ** 25))
     await expect(collect([bomb], { headers: { ...FORM, ...coded(coding) } })).rejects.toMatchObject({
       option: 'limits.inflateRatio',
-      offset: Math.max(128 * 1024, 200 * bomb.length),
+      offset: Math.max(100 * 1024, 128 * bomb.length),
     })
   })
 

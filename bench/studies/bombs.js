@@ -9,7 +9,7 @@ const brotli = (text) =>
   brotliCompressSync(text, { params: { [constants.BROTLI_PARAM_LGWIN]: 24, [constants.BROTLI_PARAM_QUALITY]: 5 } })
 
 /** As much of the text as the ratio lets through, paid for with random bytes. */
-const paidFor = (text) => brotli(`p=${randomBytes(780).toString('hex')}&${text.repeat(160_000 / text.length)}`)
+const paidFor = (text) => brotli(`p=${randomBytes(780).toString('hex')}&${text.repeat(104_000 / text.length)}`)
 
 const BOMBS = {
   'a 32 MiB value': () => ['br', brotli('a='.padEnd(2 ** 25, 'x'))],

@@ -6,6 +6,7 @@ import { CALLABLE, callableEntries } from './callable.js'
 import { coreChunk } from './core-chunk.js'
 import { bundleDeferred, deferDependencies } from './deferred.js'
 import { ENTRIES, isCallable } from './entries.js'
+import { deferFeatures, FEATURES } from './features.js'
 import { HIDDEN_GLOBALS } from './hidden-globals.js'
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
@@ -36,6 +37,7 @@ function bundle({ input, platform, inject = {}, output }) {
       callableEntries(output.format),
       deferDependencies(),
       output.preserveModules ? dropBareImports : coreChunk(),
+      input.features && deferFeatures(),
     ],
     onLog: (level, log, report) => report(level === 'warn' ? 'error' : level, log),
     // V8 runs the hot loops twice as fast on tables that are `const`.
@@ -48,7 +50,7 @@ export async function bundleAll() {
   const results = await Promise.all([
     // For Node, Bun and Deno, whether they import or require.
     bundle({
-      input: { ...REQUIRABLE, 'cli/main': 'src/cli/main.ts' },
+      input: { ...REQUIRABLE, 'cli/main': 'src/cli/main.ts', features: FEATURES },
       platform: 'node',
       output: { format: 'esm', dir: 'dist' },
     }),

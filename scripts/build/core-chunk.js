@@ -4,8 +4,11 @@ import { resolve } from 'node:path'
 const HELPERS_IMPORT = /^import .* from "\.\/rolldown-runtime\.js";\n/m
 const BUILTIN_IMPORT = /^import (\{.*\}|[\w$]+) from ("node:.*");$/gm
 
+/** What the deferred features have in common with an adapter or the command line. */
+const SHARED = ['nest/branch', 'nest/guards', 'rows/table-path']
+
 export function coreChunk() {
-  const core = new Set([resolve('src/index.ts')])
+  const core = new Set(['index', ...SHARED].map((module) => resolve(`src/${module}.ts`)))
   const groups = [{ name: 'core', test: (id) => core.has(id) }]
   return {
     name: 'core-chunk',

@@ -1,6 +1,6 @@
 // Dependencies that are large and seldom needed. Each is bundled by itself into dist/deferred/, and the code that
 // imports it gets a stand-in that loads it on first use.
-import { writeFileSync } from 'node:fs'
+import { mkdirSync, writeFileSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
 import { dirname, join, relative, resolve, sep } from 'node:path'
 import { build } from 'rolldown'
@@ -34,13 +34,24 @@ const builtinsWithoutRequire = {
   load: (id) => (isBuiltin(id.slice(1)) ? `module.exports = process.getBuiltinModule('${id.slice(1)}')` : null),
 }
 
+/** What each `load:` import can load. Each costs a file at start-up, and puts all that it names in a user's bundle. */
+const LOADERS = { core: ['charsets', 'features'], express: ['mime-types'] }
+
 export function bundleDeferred() {
-  return Array.from(DEFERRED, async ([input, name]) => {
-    const output = { format: 'cjs', file: `dist/deferred/${name}.cjs` }
-    const transform = { inject: HIDDEN_GLOBALS }
-    const result = await build({ input, platform: 'node', transform, plugins: [builtinsWithoutRequire], output })
+  mkdirSync('dist/deferred', { recursive: true })
+  for (const [loader, names] of Object.entries(LOADERS)) {
     // A plain `require` in a CommonJS file is the one lazy, synchronous load that Node and all bundlers follow.
-    writeFileSync(`dist/deferred/load-${name}.cjs`, `module.exports = () => require('./${name}.cjs')\n`)
-    return result
+    const lines = names.map((name) => `exports['${name}'] = () => require('./${name}.cjs')\n`)
+    writeFileSync(`dist/deferred/load-${loader}.cjs`, lines.join(''))
+  }
+  return Array.from(DEFERRED, ([input, name]) => {
+    const output = { format: 'cjs', file: `dist/deferred/${name}.cjs` }
+    return build({
+      input,
+      platform: 'node',
+      transform: { inject: HIDDEN_GLOBALS },
+      plugins: [builtinsWithoutRequire],
+      output,
+    })
   })
 }

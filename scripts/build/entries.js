@@ -7,14 +7,24 @@ export const ADAPTERS = readdirSync('src/adapters').filter((name) => existsSync(
 /** Paths without an extension, the same under src/ and under each build's folder. */
 export const ENTRIES = ['index', 'web', ...ADAPTERS.map((name) => `adapters/${name}/index`)]
 
-/** The names of the values and types that an entry exports, but for those behind an `export *`. */
-export function exportsOf(entry) {
-  const file = `src/${entry}.ts`
-  const { staticExports } = parseSync(file, readFileSync(file, 'utf8')).module
-  return staticExports
-    .flatMap(({ entries }) => entries)
-    .map(({ exportName }) => (exportName.kind === 'Default' ? 'default' : (exportName.name ?? '*')))
+function exportEntries(module) {
+  const file = `src/${module}.ts`
+  return parseSync(file, readFileSync(file, 'utf8')).module.staticExports.flatMap(({ entries }) => entries)
 }
+
+const nameOf = ({ exportName }) => (exportName.kind === 'Default' ? 'default' : (exportName.name ?? '*'))
+
+/** The names of the values and types that an entry exports, but for those behind an `export *`. */
+export const exportsOf = (entry) => exportEntries(entry).map(nameOf)
+
+/** The same without the types, and with an overloaded function once. */
+export const valueExportsOf = (module) => [
+  ...new Set(
+    exportEntries(module)
+      .filter(({ isType }) => !isType)
+      .map(nameOf),
+  ),
+]
 
 /** To `require`, such an entry is its default export, with the other exports as properties. */
 export const isCallable = (entry) => exportsOf(entry).includes('default')

@@ -4,7 +4,8 @@ import { FormError, quote, WRONG_HEADERS } from './errors.js'
 
 type Decoder = InstanceType<typeof TextDecoder>
 
-export const REPLACEMENT = '\uFFFD'
+/** Not a literal, which the bundler would write unescaped, and V8 then hold the whole source at two bytes a character. */
+export const REPLACEMENT: string = String.fromCharCode(0xfffd)
 
 /** Decodes as many of the bytes as it can. The rest must come again, at the front of the next piece. */
 export type PieceDecoder = (bytes: Uint8Array, last: boolean) => { text: string | undefined; used: number }

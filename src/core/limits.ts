@@ -13,7 +13,7 @@ export interface Limits {
    * and for a compressed body.
    */
   bodyBytes?: number | undefined
-  /** How many times its size a compressed body may become, once that is over 128 KiB. Default: 200. */
+  /** How many times its size a compressed body may become, once that is over 100 KiB. Default: 128. */
   inflateRatio?: number | undefined
   /** Files in a multipart body, skipped ones too. Default: 1,000. */
   files?: number | undefined
@@ -48,7 +48,7 @@ export const STREAMING_LIMITS: FullLimits = {
   keyBytes: 8 * KiB,
   valueBytes: 32 * MiB,
   // A table of empty cells, the most repetitive form that people send, reaches 20 with gzip and 60 with brotli.
-  inflateRatio: 200,
+  inflateRatio: 128,
   files: 1000,
   headerBytes: 16 * KiB,
 }

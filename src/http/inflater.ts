@@ -11,7 +11,7 @@ import { type Coding, unsupportedEncoding } from './headers.js'
 import type { Wire } from './wire.js'
 
 /** What any body may inflate to. A ratio says little about a small one. */
-const ALWAYS_ALLOWED = 128 * KiB
+const ALWAYS_ALLOWED = 100 * KiB
 
 /**
  * Undoes one coding as it streams. The output never runs ahead of the bytes on the wire by more than their ratio:

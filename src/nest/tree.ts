@@ -1,8 +1,9 @@
-import { FormError, quote } from '../core/errors.js'
+import { FormError } from '../core/errors.js'
 import { specimens } from '../core/specimen.js'
 import { LongKeys } from '../query/long-keys.js'
 import { Branch, type NestedValue, type Slot, toSlot } from './branch.js'
 import { type Child, Container, containerIn, type Leaf, Repeats } from './containers.js'
+import { allowed, tooDeep } from './guards.js'
 import type { NestOptions } from './options.js'
 import { segmentEnd, segmentOf, toPath } from './split-key.js'
 
@@ -242,16 +243,6 @@ function belongsIn(element: Child | undefined, path: readonly string[], level: n
 function segmentStart(key: string, end: number, segment: string): number {
   const bracket = end - segment.length - 2
   return key[bracket] === '[' ? bracket : bracket + 1
-}
-
-export function tooDeep(key: string, depth: number): FormError {
-  const reason = `The key ${quote(key)} has more than ${depth} levels`
-  return new FormError('ERR_FORM_TOO_DEEP', reason, { key, option: 'depth' })
-}
-
-export function allowed(segment: string, key: string): string {
-  if (segment !== '__proto__') return segment
-  throw new FormError('ERR_FORM_FORBIDDEN_KEY', `The key ${quote(key)} names __proto__`, { key })
 }
 
 function createObject(): object {

@@ -24,14 +24,15 @@ export const enum Position {
 export const HEX_DIGITS = '0123456789abcdefABCDEF'
 
 /** What a byte of UTF-8 adds to the length of its text, less one. */
-const SKEW = Int8Array.from({ length: 256 }, (_, byte) => (byte >= 0xf0 ? 1 : byte >> 6 === 0b10 ? -1 : 0))
+const SKEW = new Int8Array(256).fill(-1, 0x80, 0xc0).fill(1, 0xf0)
 
 /** For two hex digits read as one number: their byte, a bit that keeps it from being 0, and its skew. */
 const ESCAPES = new Int16Array(1 << 16)
-for (const high of HEX_DIGITS) {
-  for (const low of HEX_DIGITS) {
-    const byte = Number.parseInt(high + low, 16)
-    ESCAPES[high.charCodeAt(0) | (low.charCodeAt(0) << 8)] = byte | (1 << 8) | (SKEW[byte] << 9)
+for (let high = 0; high < HEX_DIGITS.length; high++) {
+  for (let low = 0; low < HEX_DIGITS.length; low++) {
+    // The capitals come after the sixteen digits, and stand for the last six.
+    const byte = ((high < 16 ? high : high - 6) << 4) | (low < 16 ? low : low - 6)
+    ESCAPES[HEX_DIGITS.charCodeAt(high) | (HEX_DIGITS.charCodeAt(low) << 8)] = byte | (1 << 8) | (SKEW[byte] << 9)
   }
 }
 

@@ -1,8 +1,8 @@
 // What src/ uses of @exodus/bytes/encoding.js.
-import load from 'load:charsets'
+import load from 'load:core'
 
 function CharsetDecoder(label, options) {
-  return new (load().TextDecoder)(label, options)
+  return new (load.charsets().TextDecoder)(label, options)
 }
 
 export { CharsetDecoder as TextDecoder }

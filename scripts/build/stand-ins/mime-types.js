@@ -1,4 +1,4 @@
 // What type-is uses of mime-types, and only for a type that is given as a file extension.
-import load from 'load:mime-types'
+import load from 'load:express'
 
-export const lookup = (extension) => load().lookup(extension)
+export const lookup = (extension) => load['mime-types']().lookup(extension)

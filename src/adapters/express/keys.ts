@@ -1,6 +1,6 @@
 import { type Slot, toSlot } from '../../nest/branch.js'
+import { tooDeep } from '../../nest/guards.js'
 import { splitKey } from '../../nest/split-key.js'
-import { tooDeep } from '../../nest/tree.js'
 
 /** Where a key puts its values. With `list`, even one value goes in an array. */
 interface Place {

@@ -34,7 +34,7 @@ export interface UrlencodedOptions {
   strictText?: boolean | undefined
   /** The field that names the charset, such as `_charset_`. Default: none. */
   charsetField?: string | undefined
-  /** How many times its size a compressed body may become, once that is over 128 KiB. Default: 200. */
+  /** How many times its size a compressed body may become, once that is over 100 KiB. Default: 128. */
   inflateRatio?: number | undefined
 }
 

@@ -17,7 +17,7 @@ export interface FormtapOptions {
   rawBody?: boolean | undefined
   /** `false` refuses compressed bodies. Default: `true`. */
   inflate?: boolean | undefined
-  /** How many times its size a compressed body may become, once that is over 128 KiB. Default: 200. */
+  /** How many times its size a compressed body may become, once that is over 100 KiB. Default: 128. */
   inflateRatio?: number | undefined
 }
 

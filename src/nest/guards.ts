@@ -1,0 +1,11 @@
+import { FormError, quote } from '../core/errors.js'
+
+export function tooDeep(key: string, depth: number): FormError {
+  const reason = `The key ${quote(key)} has more than ${depth} levels`
+  return new FormError('ERR_FORM_TOO_DEEP', reason, { key, option: 'depth' })
+}
+
+export function allowed(segment: string, key: string): string {
+  if (segment !== '__proto__') return segment
+  throw new FormError('ERR_FORM_FORBIDDEN_KEY', `The key ${quote(key)} names __proto__`, { key })
+}
