@@ -2,14 +2,15 @@
 import { LEGACY_SHAPES } from './bodies/legacy.js'
 import { MORE_SHAPES } from './bodies/more.js'
 import { SMALL_SHAPES } from './bodies/small.js'
+import { UNSEEN_SHAPES, UNSEEN_SMALL_SHAPES } from './bodies/unseen.js'
 import { SHAPES } from './bodies/usual.js'
 
 const LARGE = ['200 KB', '8 MB', '200 KB in 1,400 B']
 const FROM_2_KB = ['2 KB', '200 KB', '8 MB']
 const AS_IT_IS = ['as it is']
 const USUAL = Object.keys(SHAPES)
-const ALL = [...USUAL, ...Object.keys(MORE_SHAPES)]
-const SMALL = [...Object.keys(SMALL_SHAPES)]
+const ALL = [...USUAL, ...Object.keys({ ...MORE_SHAPES, ...UNSEEN_SHAPES })]
+const SMALL = Object.keys({ ...SMALL_SHAPES, ...UNSEEN_SMALL_SHAPES })
 
 const BUSBOYS = ['busboy', '@fastify/busboy']
 const PARSERS = ['URLSearchParams', ...BUSBOYS, 'node:querystring', 'fast-querystring', 'qs']
@@ -59,12 +60,19 @@ export const ROWS = [
   row('small-decode', 'decode, get', GETS, AS_IT_IS, SMALL, 'Small forms, `decode`'),
   row('small-get', 'get', GETS, AS_IT_IS, SMALL, 'Small forms, `get`'),
   row('small-encode', 'encode(record)', ENCODERS, AS_IT_IS, SMALL, 'Small forms, `encode`'),
-  ...multipartRows('parts', ['text fields'], 'Multipart, many text fields'),
-  ...multipartRows('files', ['form with a file', 'small files'], 'Multipart, small files'),
-  ...multipartRows('file', ['binary file', 'CSV file'], 'Multipart, one large file'),
-  row('awkward-file', 'FormParser, multipart', MULTIPART, AS_IT_IS, ['near-boundaries', 'line ends']),
-  row('nest', 'nest(decode)', ['picoquery'], FROM_2_KB, ['table'], '`nest`, against picoquery'),
-  row('rows', 'rows', ['picoquery'], FROM_2_KB, ['table'], '`rows`, against picoquery'),
+  ...multipartRows('parts', ['text fields', 'table cells'], 'Multipart, many text fields'),
+  ...multipartRows('files', ['form with a file', 'small files', 'thumbnails'], 'Multipart, small files'),
+  ...multipartRows('file', ['binary file', 'CSV file', 'log file'], 'Multipart, one large file'),
+  row(
+    'awkward-file',
+    'FormParser, multipart',
+    MULTIPART,
+    AS_IT_IS,
+    ['near-boundaries', 'line ends'],
+    'Multipart, a file made to slow the search',
+  ),
+  row('nest', 'nest(decode)', ['picoquery'], FROM_2_KB, ['table', 'bookings'], '`nest`, against picoquery'),
+  row('rows', 'rows', ['picoquery'], FROM_2_KB, ['table', 'bookings'], '`rows`, against picoquery'),
   row(
     'validate',
     'validate(decode)',

@@ -79,7 +79,7 @@ describe('reading', () => {
     [
       'decode',
       form(part('t', '\r\nContent-Transfer-Encoding: base64\r\n\r\na!')),
-      /byte 1 of the value: (?!.*--base64)/,
+      /byte 85: The base64 (?!.*--base64)/,
     ],
     ['decode --lines', BODY, /leave out --lines/],
     ['decode --json --charset-field c', BODY, /"f\[\]" is a file; .*--charset-field/],

@@ -4,6 +4,7 @@ import { MORE_SHAPES } from './more.js'
 import { MULTIPART_SHAPES, makeMultipart } from './multipart.js'
 import { order } from './order.js'
 import { SMALL_SHAPES } from './small.js'
+import { bookings, UNSEEN_MULTIPART_SHAPES, UNSEEN_SHAPES, UNSEEN_SMALL_SHAPES } from './unseen.js'
 import { cut, makeBody, SHAPES } from './usual.js'
 
 /** The size of a body, and of the chunks that it comes in. */
@@ -18,8 +19,18 @@ export const SIZES = {
 
 const bare = (shape) => Object.assign((...args) => shape(...args), { bareBrackets: true })
 
-const URLENCODED = { ...SHAPES, ...MORE_SHAPES, ...LEGACY_SHAPES, ...SMALL_SHAPES, order, table: bare(SHAPES.grid) }
-const MULTIPART = { ...MULTIPART_SHAPES }
+const URLENCODED = {
+  ...SHAPES,
+  ...MORE_SHAPES,
+  ...LEGACY_SHAPES,
+  ...SMALL_SHAPES,
+  ...UNSEEN_SHAPES,
+  ...UNSEEN_SMALL_SHAPES,
+  bookings: bare(bookings),
+  order,
+  table: bare(SHAPES.grid),
+}
+const MULTIPART = { ...MULTIPART_SHAPES, ...UNSEEN_MULTIPART_SHAPES }
 
 export function grouped(pairs) {
   const groups = new Map()

@@ -28,16 +28,16 @@ export interface Place {
 }
 
 /** One line about an error. */
-export function describe(error: unknown, place: Place, decodesBase64 = false): string {
+export function describe(error: unknown, place: Place): string {
   if (error instanceof UsageError) return printable(`${error.message}; see formtap --help`)
   if (error instanceof FormError) {
     // Given headers, the library reports whatever its source throws as a sender that went away.
     if (error.code === 'ERR_FORM_ABORTED' && error.cause instanceof Error) return describe(error.cause, place)
     const advice = ADVICE[error.option ?? '']
     const message = advice ? `${error.reason}; ${advice}` : error.reason
-    if (error.code !== 'ERR_FORM_INVALID_BASE64') return locate(message, place, error.offset)
-    // A part's own headers may also ask for base64.
-    return `byte ${error.offset} of the value: ${message}${decodesBase64 ? '; without --base64 it is written as it is' : ''}`
+    // A part that is sent as base64 has a key, and its place in the body.
+    if (error.code !== 'ERR_FORM_INVALID_BASE64' || error.key !== undefined) return locate(message, place, error.offset)
+    return `byte ${error.offset} of the value: ${message}; without --base64 it is written as it is`
   }
   const { errno, path, syscall, message } = error as NodeJS.ErrnoException
   const reason = errno === undefined ? undefined : getSystemErrorMap().get(errno)?.[1]

@@ -44,7 +44,7 @@ export async function run(argv: string[], stdio: Stdio): Promise<number> {
   } catch (error) {
     // Whoever closed the pipe has all that they want.
     if ((error as NodeJS.ErrnoException).code === 'EPIPE') return 0
-    note(`formtap: ${describe(error, input.place, argv.includes('--base64'))}`)
+    note(`formtap: ${describe(error, input.place)}`)
     return error instanceof UsageError ? 2 : 1
   } finally {
     progress.stop()

@@ -110,6 +110,7 @@ async function collectParser(parser: { [COLLECT](): Handover }, options: Collect
     const unchecked = driver.relimit(stricter(driver.options.limits, options.limits), COLLECTING)
     const add = adderOf(list, {}, unchecked && new FieldBudget(unchecked))
     driver.watch(options.signal)
+    if (driver.plan === undefined && driver.refusesHeaders()) driver.start()
     for await (const field of fields) add(field)
   } catch (error) {
     driver.stop(error)

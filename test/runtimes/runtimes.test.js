@@ -82,3 +82,11 @@ test('the Worker example, in workerd', async (context) => {
   })
   assert.equal((await post(new URLSearchParams({ a: 'x'.repeat(2e6) }))).status, 413)
 })
+
+// These lean on how each version of Node treats its sockets and streams.
+for (const node of ['node22', 'node24', 'node']) {
+  test(`the readers keep their promises on ${node}`, async () => {
+    const suites = ['promises', 'node-internals', 'request-rules'].map((name) => `test/${name}.test.js`)
+    await run(installed(`${node}/bin/node`), ['node_modules/vitest/vitest.mjs', 'run', ...suites], { cwd: ROOT })
+  })
+}

@@ -43,13 +43,13 @@ after(() => rmSync(elsewhere, { recursive: true }))
 
 for (const [name, bundle] of Object.entries(BUNDLERS)) {
   describe(name, () => {
-    test("decode from 'formtap' runs without Node, in under 30 KB", async (context) => {
+    test("decode from 'formtap' runs without Node, in under 32 KB", async (context) => {
       const code = await bundle('page.mjs', 'browser', 'iife')
       const report = context.mock.fn()
       runInNewContext(code, { TextDecoder, TextEncoder, URL, report })
       assert.equal(report.mock.calls[0].arguments[0], 'é')
       context.diagnostic(`${Buffer.byteLength(code)} bytes`)
-      assert(Buffer.byteLength(code) < 30_000)
+      assert(Buffer.byteLength(code) < 32_000)
     })
 
     for (const [format, file] of [

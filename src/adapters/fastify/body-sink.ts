@@ -7,6 +7,7 @@ import { HeldChunks, type Lookahead } from '../../read/lookahead.js'
 import type { Ending, Sink } from '../../read/sink.js'
 import { toBuffer } from '../whole-body.js'
 import type { FormtapOptions } from './options.js'
+import { PayloadSource } from './payload.js'
 
 export type Done = (error: Error | null, body?: unknown) => void
 
@@ -51,4 +52,8 @@ export class BodySink extends RecordBuilder implements Sink {
   }
 }
 
-const keepSpecimens = specimens(() => new BodySink({}, {}, ignore))
+const NO_PAYLOAD = [] as never
+const keepSpecimens = specimens(() => [
+  new BodySink({}, {}, ignore),
+  new PayloadSource({ raw: NO_PAYLOAD, headers: {} } as never, NO_PAYLOAD, 0),
+])

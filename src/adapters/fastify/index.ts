@@ -31,6 +31,11 @@ const discarding = new WeakSet<object>()
 async function register(fastify: FastifyInstance, options: FormtapOptions): Promise<void> {
   checkPluginOptions(options)
   const serverLimit = fastify.initialConfig.bodyLimit as number
+  const byLimit = new Map<number, ParserOptions>()
+  const optionsFor = (limit: number): ParserOptions => {
+    if (!byLimit.has(limit)) byLimit.set(limit, readingOptions(options, limit))
+    return byLimit.get(limit) as ParserOptions
+  }
 
   fastify.addHook('onRoute', (route) => {
     if (route.bodyLimit !== undefined) route.config = Object.assign({ [OWN_LIMIT]: true }, route.config)
@@ -55,7 +60,7 @@ async function register(fastify: FastifyInstance, options: FormtapOptions): Prom
     }
     const source = new PayloadSource(request, payload, limit)
     const sink = new BodySink(request, options, finish)
-    const driver = new Driver(source, sink, readingOptions(options, limit), FRAMEWORK_LIMITS)
+    const driver = new Driver(source, sink, optionsFor(limit), FRAMEWORK_LIMITS)
     if (source.isDeclaredTooLarge) driver.fail(bodyTooLarge(limit))
     else driver.start()
   })
