@@ -8,8 +8,7 @@ import { Settings } from '../core/settings.js'
 import { specimens } from '../core/specimen.js'
 import type { FormatTokenizer } from '../core/tokenizer.js'
 import { Inflater } from '../http/inflater.js'
-import type { DefaultLimits } from '../http/plan.js'
-import { leavesBodyAlone, makePlan, type Plan } from '../http/plan.js'
+import { type DefaultLimits, leavesBodyAlone, makePlan, type Plan } from '../http/plan.js'
 import { Wire } from '../http/wire.js'
 import { iterableSource } from '../sources/iterator.js'
 import { NodeStreamSource } from '../sources/node-stream.js'
@@ -19,6 +18,7 @@ import { STREAMING } from './default-limits.js'
 import { createTokenizer } from './formats.js'
 import type { Lookahead } from './lookahead.js'
 import type { ParserOptions } from './options.js'
+import { SignalWatch } from './signal-watch.js'
 import type { Ending, Sink } from './sink.js'
 
 /** Stands in the queue of chunks where the source ended. */
@@ -58,7 +58,7 @@ export class Driver implements Receiver {
   #state = State.Unstarted
   #ending: Ending | undefined
   #error: unknown
-  #signals: AbortSignal[] | undefined
+  #signals: SignalWatch | undefined
 
   /** The options have been checked. */
   constructor(source: Source, sink: Sink, options: ParserOptions, defaults: DefaultLimits) {
@@ -136,18 +136,12 @@ export class Driver implements Receiver {
   /** Heeds a signal until `unwatch`, which is for the sink to call when it has delivered everything. */
   watch(signal: AbortSignal | undefined): void {
     if (signal === undefined) return
-    this.#signals = [...(this.#signals ?? []), signal]
-    signal.addEventListener('abort', this)
-    if (signal.aborted) this.handleEvent()
+    this.#signals ??= new SignalWatch((reason) => this.stop(reason))
+    this.#signals.add(signal)
   }
 
   unwatch(): void {
-    if (this.#signals !== undefined) for (const signal of this.#signals) signal.removeEventListener('abort', this)
-  }
-
-  /** A signal has fired. */
-  handleEvent(): void {
-    this.stop(this.#signals?.find((signal) => signal.aborted)?.reason)
+    this.#signals?.close()
   }
 
   /** Changes the limits. Gives them if parsing has begun, since the fields so far were not held to them. */

@@ -74,10 +74,6 @@ export class Tokenizer {
     this.#parse(asChunk(chunk), true)
   }
 
-  get #holdsNothing(): boolean {
-    return this.#escape === '' && this.#surrogate === ''
-  }
-
   #parse(chunk: Chunk, last: boolean): void {
     if (this.#state === 'failed') throw this.#error
     if (this.#state !== 'ready') throw new Error(`The tokenizer is ${this.#state}, and takes no chunk`)
@@ -86,8 +82,7 @@ export class Tokenizer {
     try {
       this.#settings.signal?.throwIfAborted()
       if (typeof chunk === 'string') this.#parseString(window, chunk, last)
-      else if (!(last && chunk.length === 0 && this.#holdsNothing && this.#machine.close()))
-        this.#parseBytes(window, chunk, last)
+      else this.#parseBytes(window, chunk, last)
       this.#state = last ? 'ended' : 'ready'
     } catch (error) {
       this.#state = 'failed'
@@ -104,11 +99,9 @@ export class Tokenizer {
     let at = 0
     do {
       if (search) at = this.#takePlain(bytes, at, search, last)
-      if (at === bytes.length && at > 0 && (!last || this.#machine.close())) return
-      const end = Math.min(
-        bytes.length,
-        at + (search && at === 0 ? this.#firstWindow(bytes, search) : Layout.WindowBytes),
-      )
+      if (at === bytes.length && (!last || (this.#escape === '' && this.#machine.close()))) return
+      const size = search && this.offset === 0 ? this.#firstWindow(bytes, search) : Layout.WindowBytes
+      const end = Math.min(bytes.length, at + size)
       window.loadBytes(end - at === bytes.length ? bytes : bytes.subarray(at, end))
       this.#parseWindow(window, end - at, last && end === bytes.length)
       at = end
@@ -117,7 +110,7 @@ export class Tokenizer {
 
   /** How much to scan first: only the key, if the bytes start with one whose value is long and plain. */
   #firstWindow(bytes: Uint8Array, search: PlainSearch): number {
-    if (this.offset > 0 || search.endFrom(0, false) === 0) return Layout.WindowBytes
+    if (search.endFrom(0, false) === 0) return Layout.WindowBytes
     return Math.min(bytes.indexOf(Byte.Equals) + 1 || Infinity, Layout.WindowBytes)
   }
 

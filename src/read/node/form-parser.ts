@@ -184,6 +184,7 @@ export class FormParser<
     else if (ending === 'stopped' || ending === 'died') this.destroy(error as Error)
     else if (!emitter.isDelivered) return
     else if (ending === 'complete') {
+      // Node would too, but from a listener that `removeAllListeners` removes.
       if (this.#finish) this.push(null)
       this.#callFinish()
       // Nobody reads, so nobody else would let the readable side end.
