@@ -19,12 +19,21 @@ export {
 } from './query/decode.js'
 export { QueryMap } from './query/query-map.js'
 export { collect } from './read/collect.js'
-export type { CollectOptions, Field, FileField, FormSource, ParserOptions, StreamedField } from './read/options.js'
+export type {
+  AnyField,
+  CollectOptions,
+  Field,
+  FileField,
+  FormSource,
+  ParserOptions,
+  StreamedField,
+} from './read/options.js'
+export type { KeepingLimits } from './read/text-budget.js'
 export { FormParserStream } from './read/web/form-parser-stream.js'
 export type { Row } from './rows/row-builder.js'
 export { type RowsOptions, rows, type Table } from './rows/rows.js'
 export { validate } from './schema/validate.js'
-export type { ReceiveOptions } from './store/options.js'
+export type { ByFunction, InMemory, ReceiveOptions } from './store/options.js'
 export type { Upload, UploadedFile } from './store/upload.js'
 export { encode, encodeComponent, type FieldsInit } from './urlencoded/encode.js'
 export type { EncodeOptions, EscapeOptions } from './urlencoded/encode-options.js'

@@ -9,6 +9,7 @@ import type { Upload } from './store/upload.js'
 
 export * from './common.js'
 export { FormParser } from './read/node/form-parser.js'
+export type { InDirectory, Saved }
 
 /**
  * The fields of a body as they arrive, with files and streamed values as Node streams. Leaving the loop releases the
@@ -28,6 +29,11 @@ export function fields<Selector extends StreamSelector = undefined, Multipart ex
 export function receive(source: FormSource, options?: InMemory): Promise<Upload>
 /** A whole form, with its files in a directory. By default it takes up to 1 GiB. */
 export function receive(source: FormSource, options: InDirectory): Promise<Upload<Saved>>
+/** The same, where the choice between the two is made as the program runs. */
+export function receive(
+  source: FormSource,
+  options: ReceiveOptions & { store: InMemory['store'] | InDirectory['store'] },
+): Promise<Upload<Partial<Saved> & { file: File }>>
 /** A whole form, with its files stored by a function. By default it takes up to 1 GiB. */
 export function receive<Stored>(
   source: FormSource,

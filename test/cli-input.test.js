@@ -17,6 +17,9 @@ test.each(
     'an address': `https://shop.example/find?${FORM}#top?z=1\n`,
     'an address with = in its path': ` HTTP://shop.example/a=b&c?${FORM} \r\n`,
     'an address without a scheme': `localhost:3000/find?${FORM}`,
+    'an address in quotes': `'https://shop.example/?${FORM}'\n`,
+    'an address in angle brackets': `<https://shop.example/?${FORM}>`,
+    'an address in a header': `Location: https://shop.example/?${FORM}\r\n`,
     'a path': `\uFEFF/find?${FORM}`,
     'a path with a parameter': `/cart;session=7?${FORM}`,
     'a line of an access log': `::1 - - [01/Jan/2027:10:00:00 +0000] "GET /?${FORM} HTTP/1.1" 200 5 "http://a/?b=c"`,
@@ -52,12 +55,14 @@ test.each([
   ['GET=/a HTTP/1.1', { GET: '/a HTTP/1.1' }],
   ['https://a.example/#/find?q=1', {}],
   ['/find', {}],
+  ['::1 - - [01/Jan/2027:10:00:00 +0000] "-" 400 0 "http://a/?b=c"\n', {}],
 ])('%j holds %j', async (input, form) => {
   expect(await read('decode --json', input)).toEqual(done(records(form)))
 })
 
 test.each([
   ['{"q":"a=b"}', /is JSON.*--raw/],
+  ["curl 'https://a.example/?q=1' --data-raw 'a=1'", /curl command/],
   ['\uFEFF [\n  {\n    "q": 1\n  }\n]\n', /is JSON/],
   ['[1, 2]', /is JSON/],
   ['[]\n', /is JSON/],

@@ -114,6 +114,8 @@ test.each([
   [['decode', '--value-bytes', '1'], 'a=12', 1, /--value-bytes/],
   [['decode', '--nest', '--depth', '1'], 'a[b][c]', 1, /--depth/],
   [['decode', 'no\x1bfile'], '', 1, /no\\u001bfile: no such file/],
+  [['decode', 'a=1&b=2'], '', 1, /standard input/],
+  [['encode', '--multipart', 'f=@package.json'], '', 2, /key@file/],
   [['decode', 'fixtures'], '', 1, /is a directory/],
   [['decode', '-o', join(folder, 'no', 'out')], 'a', 1, /no: no such file/],
   [['get', 'z'], 'a=1', 1, /no field "z"/],
@@ -242,6 +244,17 @@ describe('-o', () => {
 })
 
 describe('as a process', () => {
+  // The build loads much of the code on first use, which tests of the source cannot see.
+  test.each([
+    ['decode --nest', 'a[b]=1', '{"a":{"b":"1"}}\n'],
+    ['decode --rows r', 'r[4][b]=1', '{"index":"4","value":{"b":"1"}}\n'],
+    ['decode --json', '--b\r\nContent-Disposition: form-data; name="a"\r\n\r\n1\r\n--b--', '{"a":"1"}\n'],
+    ['get a --base64', 'a=aGk', 'hi'],
+    ['encode a@- --base64', 'hi', 'a=aGk%3D'],
+  ])('the build runs %s', (command, input, out) => {
+    expect(execFileSync(process.execPath, [MAIN, ...command.split(' ')], { input, encoding: 'utf8' })).toBe(out)
+  })
+
   test('it is quiet when its pipe closes early', async () => {
     const child = spawn(process.execPath, [MAIN, 'decode', file('long', 'a=1&'.repeat(1e6))])
     child.stdout.once('data', () => child.stdout.destroy())

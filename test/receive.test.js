@@ -1,7 +1,7 @@
 // What `receive` gives, with each store.
 import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { basename, dirname, join, relative } from 'node:path'
-import { receive, validate } from 'formtap'
+import { encodeMultipart, receive, validate } from 'formtap'
 import * as web from 'formtap/web'
 import { describe, expect, test } from 'vitest'
 import { z } from 'zod'
@@ -160,4 +160,12 @@ test.each([
     name: 'TypeError',
     message: expect.stringContaining(message),
   })
+})
+
+test("an upload's files can be written again", async () => {
+  const sent = new FormData()
+  sent.append('f', new File(['hi'], 'notes/a.txt', { type: 'text/x-note' }))
+  const { body, type } = encodeMultipart((await receive(new Response(sent))).files)
+  const [file] = (await receive(body, { headers: { 'content-type': type } })).files
+  expect([file.path, file.type, await file.file.text()]).toEqual(['notes/a.txt', 'text/x-note', 'hi'])
 })

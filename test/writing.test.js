@@ -90,7 +90,7 @@ describe.each([
     loop.self = loop
     await expect(write({ a: { b: 1 } })).rejects.toThrow(/"a".*nested: true/)
     await expect(write(loop, { nested: true })).rejects.toThrow(/contains itself/)
-    for (const bad of [{ a: null }, { a: new Date() }, 'a=1', ['ab'], [[null, 'v']]]) {
+    for (const bad of [{ a: null }, { a: new Date() }, 'a=1', ['ab'], [[null, 'v']], [{ key: 'a', vaule: '1' }]]) {
       await expect(write(bad, { nested: true })).rejects.toThrow(TypeError)
     }
     await expect(write({}, { escape: 'html' })).rejects.toThrow(/"escape"/)

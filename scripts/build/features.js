@@ -27,6 +27,15 @@ export const FEATURES = '\0features'
 const LOADER = '\0features-loader'
 const STAND_IN = '\0stand-in:'
 
+function standIn(name) {
+  const real = `loadFeatures().${name}`
+  if (!/^[A-Z]/.test(name)) return `export function ${name}(...args) { return ${real}(...args) }`
+  return `export class ${name} {
+    constructor(...args) { return new (${real})(...args) }
+    static [Symbol.hasInstance](value) { return value instanceof ${real} }
+  }`
+}
+
 export function deferFeatures() {
   return {
     name: 'defer-features',
@@ -41,10 +50,7 @@ export function deferFeatures() {
       if (id === FEATURES) return Array.from(PATHS.keys(), (path) => `export * from ${JSON.stringify(path)}`).join('\n')
       if (id === LOADER) return readFileSync('scripts/build/stand-ins/features.js', 'utf8')
       if (!id.startsWith(STAND_IN)) return null
-      const standIns = valueExportsOf(id.slice(STAND_IN.length)).map((name) => {
-        const call = `${/^[A-Z]/.test(name) ? 'new (' : '('}loadFeatures().${name})(...args)`
-        return `export function ${name}(...args) { return ${call} }`
-      })
+      const standIns = valueExportsOf(id.slice(STAND_IN.length)).map(standIn)
       return [`import { loadFeatures } from '${LOADER}'`, ...standIns].join('\n')
     },
     generateBundle(_options, chunks) {

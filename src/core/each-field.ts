@@ -42,12 +42,12 @@ export function toItems(fields: unknown): object {
   return isObject(fields) && (Symbol.iterator in fields || isStream(fields)) ? fields : Object.entries(toRecord(fields))
 }
 
-/** Visits the fields of one `[key, value]`, `{ key, value }` or `{ key, stream }`. */
+/** Visits the fields of one `[key, value]`, `{ key, value }`, `{ key, stream }` or `{ key, file }`. */
 export function visitItem(item: unknown, options: ShapeOptions, visit: Visit): void {
   if (Array.isArray(item) && item.length === 2) visitValue(toKey(item[0]), item[1], options, visit)
-  else if (isObject(item) && 'key' in item) {
-    const { key, value, stream } = item as { key: unknown; value?: unknown; stream?: unknown }
-    visitValue(toKey(key), stream ?? value, options, visit)
+  else if (isObject(item) && 'key' in item && ('value' in item || 'stream' in item || 'file' in item)) {
+    const { key, value, stream, file } = item as Record<string, unknown>
+    visitValue(toKey(key), stream ?? file ?? value, options, visit)
   } else throw new TypeError(`Expected a field, as [key, value] or { key, value }, but got ${describe(item)}`)
 }
 

@@ -158,6 +158,7 @@ export class QueryMap implements Iterable<[string, string]> {
   }
 
   #index(): KeyIndex {
+    if (this.#lazyIndex === undefined) keepIndexSpecimens()
     this.#lazyIndex ??= new KeyIndex(this.#list)
     this.#lazyIndex.update()
     return this.#lazyIndex
@@ -188,4 +189,5 @@ function* valuesOf(pairs: Iterable<[string, string]>): IterableIterator<string> 
   for (const [, value] of pairs) yield value
 }
 
-const keepSpecimens = specimens(() => [new QueryMap(), new QueryMap().entries(), new RecordBuilder(null)])
+const keepSpecimens = specimens(() => [new QueryMap(), new RecordBuilder(null)])
+const keepIndexSpecimens = specimens(() => new QueryMap().entries())

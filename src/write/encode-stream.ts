@@ -8,6 +8,7 @@ import { FieldEncoder } from './field-encoder.js'
 export type StreamValue = Scalar | Blob | AsyncIterable<Chunk> | ReadableStream<Chunk>
 
 type StreamField =
+  | { key: string; file: Blob }
   | FieldInit<Values<StreamValue>>
   | { key: string; stream: StreamValue; filename?: string | undefined; type?: string | undefined }
 

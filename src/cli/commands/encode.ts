@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { basename, sep } from 'node:path'
 import type { Chunk } from '../../core/bytes.js'
 import { quote } from '../../core/errors.js'
@@ -35,6 +36,9 @@ function fieldOfArgument(arg: string, { flags, input }: Call): Outgoing {
   const at = arg.includes('=') ? arg.indexOf('=') : arg.indexOf('@')
   if (at === -1) throw new UsageError(`${quote(arg)} is neither key=value nor key@file`)
   const [key, rest] = [arg.slice(0, at), arg.slice(at + 1)]
+  if (flags.multipart && arg[at] === '=' && rest.startsWith('@') && existsSync(rest.slice(1))) {
+    throw new UsageError(`${quote(arg)} is how curl names a file; write key@file`)
+  }
   if (arg[at] === '=') return { key, value: rest }
   const stream = input.bytes(rest)
   if (flags.multipart) return { key, stream, filename: rest === '-' ? 'stdin' : basename(rest), type: mediaType(rest) }

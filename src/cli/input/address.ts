@@ -10,6 +10,12 @@ export const METHOD: string = `[A-Z][A-Z-]+ (?=/|\\*|${SCHEME})`
 /** An access log has the request line in quotes, after other columns. */
 const LOGGED_METHOD = new RegExp(`^(?:.*? ")?${METHOD}`)
 
+/** A log line whose request the server could not make out. */
+const LOGGED_JUNK = /^\S+ \S+ \S+ \[[^\]]+\] "/
+/** What an address is often copied with: a quote, a bracket, or a header's name. */
+const LEAD = new RegExp(`^(?:['<]|[A-Za-z-]+: +)(?=${SCHEME})`)
+const CLOSERS: Readonly<Record<string, number>> = { "'": 0x27, '<': 0x3e }
+
 const HASH = 0x23
 const SPACE = 0x20
 
@@ -20,11 +26,17 @@ type QueryFilter = (chunks: Chunks) => Chunks
 export async function enterAddress(reader: ByteReader): Promise<QueryFilter | undefined> {
   const firstKey = await peekFirstKey(reader)
   const method = LOGGED_METHOD.exec(firstKey)?.[0]
-  if (method === undefined && !(await isAddress(reader, firstKey))) return undefined
-  reader.advance(method?.length ?? 0)
+  const lead = LEAD.exec(firstKey)?.[0]
+  if (/^curl\s/.test(firstKey)) throw new Error('The input is a curl command; pass only its address or its data')
+  if (method === undefined && LOGGED_JUNK.test(firstKey)) {
+    await reader.skipTo(/[\r\n]/)
+    return (chunks) => chunks
+  }
+  if ((method ?? lead) === undefined && !(await isAddress(reader, firstKey))) return undefined
+  reader.advance((method ?? lead)?.length ?? 0)
   await reader.skipTo(method === undefined ? /[?#\r\n]/ : /[?#\r\n ]/)
   await reader.skip('?')
-  return (chunks) => before(chunks, HASH, method === undefined ? HASH : SPACE)
+  return (chunks) => before(chunks, HASH, method === undefined ? (CLOSERS[lead ?? ''] ?? HASH) : SPACE)
 }
 
 async function isAddress(reader: ByteReader, firstKey: string): Promise<boolean> {

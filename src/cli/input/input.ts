@@ -1,5 +1,5 @@
 import type { Buffer } from 'node:buffer'
-import { createReadStream, fstatSync, type ReadStream, type Stats, statSync } from 'node:fs'
+import { createReadStream, existsSync, fstatSync, type ReadStream, type Stats, statSync } from 'node:fs'
 import type { Place } from '../failure.js'
 import type { Progress } from '../progress.js'
 import type { Stdio } from '../terminal.js'
@@ -49,6 +49,9 @@ export class Input {
   }
 
   #stat(path: string): Stats {
+    if (/=|:\/\//.test(path) && !existsSync(path)) {
+      throw new Error(`${path}: no such file; a form or an address goes to standard input, as from echo`)
+    }
     return path === '-' ? fstatSync(this.#stdio.stdin.fd) : statSync(path)
   }
 
