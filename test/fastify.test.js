@@ -6,13 +6,14 @@ import formbody from '@fastify/formbody'
 import fastifyMultipart from '@fastify/multipart'
 import fc from 'fast-check'
 import Fastify from 'fastify'
+import { receive } from 'formtap'
 import formtap from 'formtap/fastify'
 import { Minipass } from 'minipass'
 import qs from 'qs'
 import stream2 from 'readable-stream2'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { PROTOCOLS } from './support/connections.js'
-import { deferred, post, startPost } from './support/servers.js'
+import { deferred, listen, post, startPost } from './support/servers.js'
 import { FORM, gather } from './support/tools.js'
 
 const echo = async (request) => ({ body: request.body })
@@ -158,6 +159,53 @@ test.each([
   expect((await send('/refuses')).status).toBe(415)
   const other = name.includes('@') ? 'f.txt' : name.includes('every') ? 'theirs' : 'FST_ERR_CTP_INVALID_MEDIA_TYPE'
   expect(await (await send('/other')).text()).toContain(other)
+})
+
+describe.each(['HTTP/1.1', 'HTTP/2'])('over %s, a streaming route', (name) => {
+  async function connect(prepare, formStream, handler) {
+    const app = Fastify({ http2: name === 'HTTP/2', forceCloseConnections: true })
+    prepare(app)
+    await app.register(formtap).post('/', { config: { formStream } }, handler).ready()
+    return PROTOCOLS[name].connect(await listen(app.server))
+  }
+  const passOn = (app) =>
+    app.addHook('preParsing', async (_request, _reply, payload) => payload.pipe(new PassThrough()))
+  const unread = async (_request, reply) => reply.code(204).send()
+
+  test.each([
+    ['refuses JSON behind a hook', passOn, {}, { 'content-type': 'application/json' }, 415],
+    ['answers without reading', () => {}, {}, FORM, 204],
+  ])('that %s leaves nothing stalled', async (_what, prepare, formStream, headers, status) => {
+    const send = await connect(prepare, formStream, unread)
+    for (const size of [400_000, 2]) {
+      const request = send('/', { ...headers, 'content-length': size })
+      await request.end(await request.write('a'.repeat(size)))
+      expect((await request.answer).status).toBe(status)
+    }
+  })
+
+  test('does not take a body without a type for an empty form', async () => {
+    const request = (
+      await connect(
+        () => {},
+        {},
+        (incoming) => Readable.from(incoming.body).toArray(),
+      )
+    )('/', {})
+    await request.end(await request.write('amount=1000'))
+    expect((await request.answer).status).toBe(415)
+  })
+})
+
+test('an upload keeps its Content-Type for later hooks, and can be received from the raw request', async () => {
+  const types = []
+  const preParsing = async (request) => void types.push(request.headers['content-type'].split(';')[0])
+  const handler = async (request) => (await receive(request.raw)).file('f').file.text()
+  const port = await start(formtap, { route: { preParsing, config: { formStream: { multipart: true } } }, handler })
+  const body = new FormData()
+  body.append('f', new Blob(['hi']))
+  expect(await (await fetch(`http://127.0.0.1:${port}`, { method: 'POST', body })).text()).toBe('hi')
+  expect(types).toEqual(['multipart/form-data'])
 })
 
 test('takes a Content-Type that was sent twice, and has options for compression', async () => {

@@ -147,6 +147,22 @@ describe('the readable side', () => {
     parser.destroy()
   })
 
+  test.each([
+    ['throws', () => JSON.parse('{')],
+    ['rejects', async () => JSON.parse('{', await turn())],
+  ])("fails a loop if the last field's listener %s", async (_name, fail) => {
+    const parser = new FormParser().on('field', (key) => (key === 'role' ? fail() : undefined))
+    await expect(collect(Readable.from(['user=x&role=admin']).pipe(parser))).rejects.toThrow(SyntaxError)
+  })
+
+  test('fails a late loop for a signal, though fields were waiting', async () => {
+    const controller = new AbortController()
+    const parser = new FormParser({ signal: controller.signal }).on('error', () => {})
+    parser.write('a&b&')
+    controller.abort(new RangeError('enough'))
+    await expect(gather(parser)).rejects.toThrow(RangeError)
+  })
+
   test('is destroyed when a loop is left', async () => {
     const parser = new FormParser().end(numbered(100))
     for await (const _ of parser) break
@@ -188,6 +204,34 @@ describe('streamed values', () => {
     if (how === 'read') expect(await readAll(value)).toHaveLength(300_000)
     else value.destroy()
     await finished(parser)
+    expect(seen).toEqual(['a=1', 'b=2'])
+  })
+
+  test.each([100, 1e6])('of %i bytes may be peeked at, put back and destroyed as any stream may', async (size) => {
+    const parser = new FormParser({ stream: true }).end(`a=${'x'.repeat(size)}&b=${'x'.repeat(size)}`)
+    const next = async () => (await parser[Symbol.asyncIterator]().next()).value.stream
+    const first = await next()
+    const chunks = first[Symbol.asyncIterator]()
+    first.unshift((await chunks.next()).value)
+    expect(await readAll(chunks)).toHaveLength(size)
+    const second = await next()
+    const destroying = async () => {
+      for await (const _ of second) second.destroy(new RangeError('enough'))
+    }
+    await expect(destroying()).rejects.toThrow(RangeError)
+  })
+
+  test.each(['file=whole', 'a=1&b=2&file=whole&c=3'])('of %s wait for a loop that begins late', async (sent) => {
+    const parser = new FormParser({ stream: ['file'] }).end(sent)
+    await new Promise(setImmediate)
+    const texts = []
+    for await (const { stream } of parser) if (stream) texts.push(String(await readAll(stream)))
+    expect(texts).toEqual(['whole'])
+  })
+
+  test('are skipped if they are piped to a stream that has failed already', async () => {
+    const { parser, seen } = listening({ stream: ['file'] })
+    await finished(parser.on('stream', (_key, value) => value.pipe(new PassThrough().destroy())).end(body))
     expect(seen).toEqual(['a=1', 'b=2'])
   })
 

@@ -9,6 +9,7 @@ import { collect, decodeBase64, encodeBase64, encodeStream, FormParser, fields }
 import { Hono } from 'hono'
 import Koa from 'koa'
 import { describe, expect, test } from 'vitest'
+import { PROTOCOLS } from './support/connections.js'
 import { deferred, listen, post, serve, startPost } from './support/servers.js'
 import { FORM, readAll, settle } from './support/tools.js'
 
@@ -303,6 +304,57 @@ test.each([false, true])('a file goes through fetch unchanged (as base64: %s)', 
     duplex: 'half',
   })
   expect(await response.text()).toBe(digest(file))
+})
+
+test('a refused body is not discarded for the answer to an earlier, pipelined request', async () => {
+  const [first, second] = [deferred(), deferred()]
+  const port = await serve(async (req, res) => {
+    if (req.url === '/first') return first.resolve(res)
+    await collect(req).catch(() => {})
+    await once((await first).end(), 'close')
+    second.resolve(String(await readAll(req)))
+  })
+  const start = await PROTOCOLS['HTTP/1.1'].connect(port)
+  start('/first', { 'content-length': 0 })
+  await start('/second', { 'content-type': 'application/json', 'content-length': 2 }).write('{}')
+  expect(await second).toBe('{}')
+})
+
+test('two parsers of one request both fail when the client leaves after an early answer', async () => {
+  const failures = deferred()
+  const port = await serve((req, res) => {
+    const errors = [1, 2].map(async () => (await once(req.pipe(new FormParser()), 'error'))[0].code)
+    failures.resolve(Promise.all(errors, res.end()))
+  })
+  const socket = startPost(port, 100)
+  await once(socket, 'data')
+  socket.destroy()
+  expect(await failures).toEqual(['ERR_FORM_ABORTED', 'ERR_FORM_ABORTED'])
+})
+
+test.each([
+  ['HTTP/1.1, chunked', 'end', '1000'],
+  ['HTTP/1.1, chunked', 'cut', 'ERR_FORM_ABORTED'],
+  ['HTTP/2', 'cut', 'ERR_FORM_ABORTED'],
+])("Hono's Request over %s, after an early answer and an %s, gives %s", async (name, how, expected) => {
+  const outcome = deferred()
+  const hono = new Hono().post('/', (c) => {
+    outcome.resolve(
+      collect(c.req.raw).then(
+        (form) => form.get('amount'),
+        (error) => error.code,
+      ),
+    )
+    return c.body(null, 202)
+  })
+  const { createServer, connect } = PROTOCOLS[name]
+  const port = await listen(createAdaptorServer({ fetch: hono.fetch, createServer, overrideGlobalObjects: false }))
+  const request = (await connect(port))('/', FORM)
+  await request.write('amount=10')
+  await request.answer
+  if (how === 'end') await request.write('00')
+  request[how]()
+  expect(await outcome).toBe(expected)
 })
 
 test('Koa and Hono need only collect', async () => {

@@ -209,6 +209,25 @@ describe('sources', () => {
     await expect(collect(failing())).rejects.toThrow(RangeError)
   })
 
+  test('a stream that is also piped elsewhere is still held back', async () => {
+    let sent = 0
+    const source = new Readable({ read: () => source.push(++sent > 200 ? null : 'a&'.repeat(50_000)) })
+    source.pipe(new PassThrough()).resume()
+    for await (const _ of node.fields(source)) {
+      for (let turns = 0; turns < 20; turns++) await settle()
+      break
+    }
+    expect(sent).toBeLessThan(8)
+  })
+
+  test("a stream that gets a 'readable' listener later is still read", async () => {
+    const source = new PassThrough()
+    const form = collect(source)
+    await settle()
+    source.on('readable', () => {}).end('a=1')
+    expect(String(await form)).toBe('a=1')
+  })
+
   test('anything else is a TypeError', async () => {
     expect(() => node.fields({})).toThrow(TypeError)
     expect(() => node.fields([], { limit: 1 })).toThrow(/"limit"/)

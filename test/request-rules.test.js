@@ -67,6 +67,12 @@ describe('senders', () => {
       expect(await read(chunks, coded('deflate, x-gzip, identity, br'))).toEqual({ fields: [['a', '1']] })
   })
 
+  test('a request whose encoding is set is read only if that is UTF-8', async () => {
+    const request = (encoding) => Object.assign(new PassThrough({ encoding }), { headers: FORM }).end('n=é')
+    expect((await collect(request('utf-8'))).get('n')).toBe('é')
+    await expect(collect(request('latin1'))).rejects.toThrow(/setEncoding/)
+  })
+
   test('a request whose encoding is set cannot give files', async () => {
     const headers = { 'content-type': 'multipart/form-data; boundary=b' }
     const request = Object.assign(new PassThrough({ encoding: 'utf8' }), { headers })
@@ -128,6 +134,12 @@ describe.each([
     expect(await read(cut, coded(coding))).toMatchObject(refusal('INVALID_COMPRESSION'))
     expect(await read(cut, { ...coded(coding), 'content-length': body.length })).toMatchObject(refusal('ABORTED'))
     expect(await read([], coded(coding))).toEqual({ fields: [] })
+  })
+
+  test('a fault within the first bodyBytes on the wire comes before that limit', async () => {
+    const body = compress(`a&b&c=${randomBytes(9000).toString('hex')}`)
+    for (const { error } of await everyWay(body, { limits: { fields: 1, bodyBytes: body.length - 1 } }))
+      expect(error.code).toBe('ERR_FORM_TOO_MANY_FIELDS')
   })
 
   test('inflate: false refuses it', async () => {

@@ -62,13 +62,14 @@ export function makePlan(
   const { type, charset, boundary } = readContentType(contentType)
   const isMultipart = type === MULTIPART_TYPE && options.multipart === true
   if (type !== FORM_TYPE && !isMultipart) throw unsupportedType(type)
-  if (isMultipart && message?.altered === 'decoded') throw encodingWasSet()
 
-  const decompressed = message?.altered === 'decompressed'
+  const decompressed = message?.decompressed
   if (decompressed) length = undefined
   const encoding = decompressed ? NOT_ENCODED : readContentEncoding(header(headers, 'content-encoding'))
   const { codings } = encoding
   if (codings.length > 0 && options.inflate === false) throw compressionRefused()
+  const textEncoding = message?.textEncoding
+  if (textEncoding && (!/^utf-?8$/i.test(textEncoding) || isMultipart || codings.length > 0)) throw arrivesAsText()
 
   const limits = withLimits(codings.length > 0 ? defaults.compressed : defaults.http, options.limits)
   if (length !== undefined && length > limits.bodyBytes) throw bodyTooLarge(limits.bodyBytes)
@@ -106,8 +107,8 @@ function compressionRefused(): FormError {
   return new FormError('ERR_FORM_UNSUPPORTED_ENCODING', 'A compressed body is not taken here', { option: 'inflate' })
 }
 
-function encodingWasSet(): FormError {
-  return new FormError('ERR_FORM_BODY_CONSUMED', 'The body arrives as text, which would spoil its files', {
+function arrivesAsText(): FormError {
+  return new FormError('ERR_FORM_BODY_CONSUMED', 'The body arrives as text, which spoils its bytes', {
     advice: 'do not call setEncoding on the request',
   })
 }

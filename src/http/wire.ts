@@ -1,5 +1,5 @@
 import { utf8Length } from '#platform'
-import { asChunk } from '../core/bytes.js'
+import { asChunk, type Chunk, sliceChunk } from '../core/bytes.js'
 import { aborted, bodyTooLarge } from '../core/errors.js'
 import type { FullLimits } from '../core/limits.js'
 import type { Receiver, Source } from '../sources/source.js'
@@ -35,18 +35,23 @@ export class Wire implements Source, Receiver {
   }
 
   write(item: unknown): boolean {
+    const before = this.bytes
+    let chunk: Chunk
     try {
-      const chunk = asChunk(item)
+      chunk = asChunk(item)
       this.bytes += typeof chunk === 'string' ? utf8Length(chunk) : chunk.length
       if (this.#plan.origin === 'untyped' && this.bytes > 0) throw unsupportedType(undefined)
-      // Without compression the tokenizer counts the same bytes, and stops at the very one.
-      const { bodyBytes } = this.limits
-      if (this.bytes > bodyBytes && this.#plan.codings.length > 0) throw bodyTooLarge(bodyBytes)
     } catch (error) {
       this.#receiver.end(error as Error)
       return false
     }
-    return this.#receiver.write(item)
+    // Without compression the tokenizer counts the same bytes, and stops at the very one.
+    const { bodyBytes } = this.limits
+    if (this.bytes <= bodyBytes || this.#plan.codings.length === 0) return this.#receiver.write(chunk)
+    this.bytes = bodyBytes
+    this.#receiver.write(sliceChunk(chunk, 0, Math.max(0, bodyBytes - before)))
+    this.#receiver.end(bodyTooLarge(bodyBytes))
+    return false
   }
 
   end(fault?: Error): void {

@@ -64,7 +64,7 @@ export class FieldIterator<Stream> implements AsyncIterableIterator<AnyField<Str
     const queue = this.#queue
     while (!this.#waiters.isEmpty) {
       const value = queue.shift()
-      if (value === undefined && !(queue.ending && queue.isEmpty)) return
+      if (value === undefined && !(queue.ending && queue.isDelivered)) return
       const waiter = this.#waiters.shift() as Waiter<Stream>
       if (value !== undefined) waiter.resolve({ value, done: false })
       else if (queue.ending !== 'complete' && this.state !== 'over') waiter.reject(queue.error)

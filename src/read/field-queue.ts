@@ -32,9 +32,14 @@ export class FieldQueue<Stream> implements Sink {
     this.#openStream = openStream
   }
 
-  /** Whether everything so far has been delivered. */
+  /** Whether every field so far has been handed out, and its stream settled. */
   get isEmpty(): boolean {
     return this.#next === this.#items.length && this.reading?.settled !== false
+  }
+
+  /** Whether nothing but the ending is left to deliver. */
+  get isDelivered(): boolean {
+    return this.isEmpty
   }
 
   /** Whether the ending came in the middle of a streamed value. */

@@ -130,6 +130,7 @@ export class StreamedValue<Stream> implements Demand {
   }
 
   skip(): void {
+    if (this.settled) return
     const { key } = this
     const advice = 'start reading it before going on to the next field'
     this.fail(new FormError('ERR_FORM_VALUE_SKIPPED', `The value of ${quote(key)} was skipped`, { key, advice }))

@@ -1,6 +1,8 @@
 // Every use of an undocumented property of Node's streams. test/node-internals.test.js pins each to Node.
 import { type Http2Stream, http2StreamOf, type NodeStream } from './node-stream.js'
 
+type Answer = NodeStream & { readonly req?: unknown; readonly writableFinished?: boolean }
+
 interface Internals extends NodeStream {
   /** minipass's name for `readableEnded`. */
   readonly emittedEnd?: boolean
@@ -11,7 +13,7 @@ interface Internals extends NodeStream {
   readonly _dumped?: boolean
   /** On a socket: its HTTP parser, and the response that is being written to it. */
   readonly parser?: unknown
-  readonly _httpMessage?: NodeStream | null
+  readonly _httpMessage?: Answer | null
   push?(chunk: Uint8Array | null, encoding?: string): boolean
 }
 
@@ -64,7 +66,10 @@ export function divert(request: Internals, take: (chunk: Uint8Array) => boolean)
 /** Calls back when the answer to a request has been sent. A mock's answer cannot be seen. */
 export function onAnswered(request: NodeStream, socket: Internals | null | undefined, listener: () => void): void {
   const http2 = http2StreamOf(request)
-  const response: (NodeStream & { writableFinished?: boolean }) | null | undefined = http2 ?? socket?._httpMessage
-  if (response && !response.writableFinished) response.on('finish', listener)
-  else if (response) listener()
+  const response: Answer | null | undefined = http2 ?? socket?._httpMessage
+  if (!response) return
+  // With pipelining, the socket may still be busy with the answer to an earlier request.
+  if (!http2 && response.req !== request) response.on('finish', () => onAnswered(request, socket, listener))
+  else if (response.writableFinished) listener()
+  else response.on('finish', listener)
 }

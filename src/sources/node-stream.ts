@@ -3,7 +3,7 @@ import { aborted, bodyConsumed, bodyDiscarded, type FormError } from '../core/er
 import { type HeadersLike, header } from '../http/headers.js'
 import { discard, discardIfLeft } from './discard.js'
 import { claim, hasEnded, wasDiscarded } from './node-internals.js'
-import { watchForDeath } from './node-watch.js'
+import { watchEnding } from './node-watch.js'
 import type { Message, Receiver, Source } from './source.js'
 
 /** What may be asked of Node's streams. Those of older libraries, and mocks, have little but their events. */
@@ -56,7 +56,7 @@ export function isRequest(stream: NodeStream): boolean {
 export function messageOf(stream: NodeStream): Message | undefined {
   const { headers } = stream
   if (headers === undefined) return undefined
-  return { headers, bodyless: lacksBody(stream, headers), altered: stream.readableEncoding ? 'decoded' : undefined }
+  return { headers, bodyless: lacksBody(stream, headers), textEncoding: stream.readableEncoding ?? undefined }
 }
 
 function lacksBody(stream: NodeStream, headers: HeadersLike): boolean {
@@ -84,7 +84,6 @@ export class NodeStreamSource implements Source {
   readonly #stream: NodeStream
   #receiver: Receiver | undefined
   #state: 'flowing' | 'paused' | 'released' = 'flowing'
-  /** Whether somebody's `'readable'` listener keeps the stream from flowing by itself. */
   #needsReads = false
 
   constructor(stream: NodeStream) {
@@ -105,17 +104,13 @@ export class NodeStreamSource implements Source {
       return
     }
     claim(stream)
-    this.#needsReads = stream.listenerCount('readable') > 0
-    if (this.#needsReads) stream.on('readable', () => this.#read())
-    watchForDeath(stream, {
+    if (stream.listenerCount('readable') > 0) this.#driveByReads()
+    watchEnding(stream, {
       ended: () => this.#state === 'released' || receiver.end(),
       died: (cause) => this.#receiver?.die(cause ?? aborted()),
     })
-    stream.on('data', (chunk) => {
-      if (this.#state === 'released' || receiver.write(chunk) || this.#state !== 'flowing') return
-      this.#state = 'paused'
-      stream.pause?.()
-    })
+    stream.on('data', (chunk) => this.#take(chunk, receiver))
+    stream.on('newListener', (event) => event === 'readable' && this.#driveByReads())
   }
 
   resume(): void {
@@ -139,6 +134,22 @@ export class NodeStreamSource implements Source {
       this.#receiver = undefined
       stream.on('error', () => {}).destroy?.()
     }
+  }
+
+  #take(chunk: unknown, receiver: Receiver): void {
+    const before = this.#state
+    if (before === 'released' || receiver.write(chunk) || this.#state === 'released') return
+    this.#state = 'paused'
+    // Somebody else resumes it, as a `pipe` does whenever its destination drains.
+    if (before === 'paused') this.#driveByReads()
+    this.#stream.pause?.()
+  }
+
+  /** A stream with a `'readable'` listener, ours or another's, moves only when it is read. */
+  #driveByReads(): void {
+    if (this.#needsReads || this.#stream.readableEnded === undefined) return
+    this.#needsReads = true
+    this.#stream.on('readable', () => this.#read())
   }
 
   #read(): void {

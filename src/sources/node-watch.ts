@@ -3,27 +3,32 @@ import { hasAllItsBytes, hasEnded, isFromSocket, onLastByte } from './node-inter
 import { type Http2Stream, http2StreamOf, type NodeStream } from './node-stream.js'
 
 export interface Watcher {
-  ended(): void
+  ended(this: void): void
   died(cause: Error | undefined): void
 }
 
 /** Tells the watcher, once, how a stream that has not ended yet comes to its end. */
-export function watchForDeath(stream: NodeStream, watcher: Watcher): void {
+export function watchEnding(stream: NodeStream, watcher: Watcher): void {
   let over = false
   let connection: Connection | undefined
-  const finish = (): boolean => {
-    if (over) return false
-    if (connection?.request === stream) connection.request = connection.die = undefined
+  const finish = (tell: () => void): void => {
+    if (over) return
     over = true
-    return true
+    if (connection?.request === stream) connection.request = connection.die = undefined
+    tell()
   }
   const die = (cause?: unknown): void => {
-    if (finish()) watcher.died((cause as Error | undefined) ?? stream.errored ?? undefined)
+    finish(() => watcher.died((cause as Error | undefined) ?? stream.errored ?? undefined))
   }
-  // readable-stream 2 ends a stream that is destroyed.
-  stream.on('end', () => (stream.readableEnded === undefined && stream.destroyed ? die() : finish() && watcher.ended()))
-  // An HTTP/2 request says that it has closed while its last bytes still wait to be read.
-  stream.on('close', () => over || (stream.destroyed === false && hasAllItsBytes(stream)) || die())
+  stream.on('end', () => {
+    // readable-stream 2 ends a stream that is destroyed.
+    if (stream.readableEnded === undefined && stream.destroyed) die()
+    else finish(watcher.ended)
+  })
+  stream.on('close', () => {
+    // An HTTP/2 request says that it has closed while its last bytes still wait to be read.
+    if (!over && !(stream.destroyed === false && hasAllItsBytes(stream))) die()
+  })
   if (!isFromSocket(stream)) {
     stream.on('error', die).on('aborted', () => die())
     const http2 = http2StreamOf(stream)
@@ -31,8 +36,12 @@ export function watchForDeath(stream: NodeStream, watcher: Watcher): void {
   } else if (!stream.complete) {
     const socket = stream.socket as NodeStream
     connection = connections.get(socket) ?? watchSocket(socket)
+    const earlier = connection.request === stream ? connection.die : undefined
     connection.request = stream
-    connection.die = die
+    connection.die = (): void => {
+      earlier?.()
+      die()
+    }
     if (socket.destroyed) die()
   }
   if (stream.destroyed) die()
@@ -50,7 +59,9 @@ const connections = new WeakMap<NodeStream, Connection>()
 function watchSocket(socket: NodeStream): Connection {
   const connection: Connection = { request: undefined, die: undefined }
   connections.set(socket, connection)
-  socket.on('close', () => connection.request?.complete || connection.die?.())
+  socket.on('close', () => {
+    if (!connection.request?.complete) connection.die?.()
+  })
   return connection
 }
 

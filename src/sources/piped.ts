@@ -3,7 +3,7 @@ import type { Readable, Writable } from 'node:stream'
 import { discard, discardIfLeft } from './discard.js'
 import { claim, hasEnded } from './node-internals.js'
 import { isRequest, type NodeStream } from './node-stream.js'
-import { watchForDeath } from './node-watch.js'
+import { watchEnding } from './node-watch.js'
 
 interface Follower {
   died(cause: Error | undefined): void
@@ -16,7 +16,7 @@ export function followPipe(stream: NodeStream, parser: Writable, follower: Follo
   const { socket } = stream
   let piped = true
   claim(stream)
-  if (!hasEnded(stream)) watchForDeath(stream, { ended() {}, died: (cause) => piped && follower.died(cause) })
+  if (!hasEnded(stream)) watchEnding(stream, { ended() {}, died: (cause) => piped && follower.died(cause) })
   parser.on('unpipe', function unpiped(from: Readable): void {
     if (from !== (stream as unknown)) return
     parser.off('unpipe', unpiped)

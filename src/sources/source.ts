@@ -9,8 +9,10 @@ export interface Message {
   readonly headers: HeadersLike
   /** Whether the message itself shows that no body follows. */
   readonly bodyless: boolean
-  /** What the platform has done to the body: fetch decompresses a response, and `setEncoding` makes text. */
-  readonly altered?: 'decompressed' | 'decoded' | undefined
+  /** Whether its Content-Encoding has been undone, as fetch does for a response. */
+  readonly decompressed?: boolean | undefined
+  /** What `setEncoding` was given, if the body comes as text. */
+  readonly textEncoding?: string | undefined
 }
 
 /** Takes what a source gives: items, and then exactly one ending. */

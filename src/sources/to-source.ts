@@ -3,6 +3,7 @@ import { isObject } from '../core/check-options.js'
 import { isBlob } from '../core/each-field.js'
 import { bodyConsumed } from '../core/errors.js'
 import type { HeadersLike } from '../http/headers.js'
+import { requestBehind } from './hono-request.js'
 import { iterableSource } from './iterator.js'
 import { standInSource } from './mock-request.js'
 import { isNodeStream, NodeStreamSource } from './node-stream.js'
@@ -29,13 +30,15 @@ export function toSource(value: unknown): Source {
 }
 
 function fetchSource(message: FetchMessage): Source {
+  const behind = requestBehind(message)
+  if (behind) return new NodeStreamSource(behind)
   const { body, headers } = message
   const isResponse = 'status' in message
   const source =
     isObject(body) && 'getReader' in body
       ? new WebStreamSource(body as ReadableStream, !isResponse)
       : toSource(body === undefined ? wholeBody(message) : (body ?? []))
-  source.message = { headers, bodyless: body === null, altered: isResponse ? 'decompressed' : undefined }
+  source.message = { headers, bodyless: body === null, decompressed: isResponse }
   if (message.bodyUsed) {
     source.checkUnread = (): never => {
       throw bodyConsumed()

@@ -6,6 +6,8 @@ export class WrittenSource implements Source {
   /** As with any stream, a chunk that has been written is no longer the writer's. */
   readonly lasting = true
   receiver: Receiver | undefined
+  /** Called when nothing more will be taken. */
+  onRelease: ((reason: unknown) => void) | undefined
   #done: ((error?: Error) => void) | undefined
 
   /** Calls `done` when more is wanted. After a failure the write stays open until `settle`. */
@@ -22,9 +24,13 @@ export class WrittenSource implements Source {
     this.settle()
   }
 
-  leave(_reason: unknown): void {}
+  leave(reason: unknown): void {
+    this.release(reason)
+  }
 
-  release(_reason: unknown): void {}
+  release(reason: unknown): void {
+    this.onRelease?.(reason)
+  }
 
   /** Answers the write that is open, if one is. */
   settle(error?: Error): void {

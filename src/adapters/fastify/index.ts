@@ -3,9 +3,10 @@ import { checkOptions } from '../../core/check-options.js'
 import { bodyTooLarge, FormError } from '../../core/errors.js'
 import { FORM_TYPE, MULTIPART_TYPE, readContentType } from '../../http/headers.js'
 import { Driver } from '../../read/driver.js'
-import { readFields } from '../../read/fields.js'
+import { laterSource, readFields } from '../../read/fields.js'
 import { openNodeStream } from '../../read/node/value-readable.js'
 import { PARSER_RULES, type ParserOptions } from '../../read/options.js'
+import { discard } from '../../sources/discard.js'
 import { iterableSource } from '../../sources/iterator.js'
 import { FRAMEWORK_LIMITS } from '../whole-body.js'
 import { BodySink, type Done } from './body-sink.js'
@@ -40,7 +41,7 @@ async function register(fastify: FastifyInstance, options: FormtapOptions): Prom
   fastify.addHook('onRoute', (route) => {
     if (route.bodyLimit !== undefined) route.config = Object.assign({ [OWN_LIMIT]: true }, route.config)
   })
-  fastify.addHook('preParsing', (request, _reply, _payload, done) => done(sortRequest(request)))
+  fastify.addHook('preParsing', (request, _reply, payload, done) => done(sortRequest(request, payload)))
   fastify.addHook('onError', (_request, reply, error, done) => {
     // NestJS answers 500 to an error without `expose`.
     if (error instanceof FormError) Object.assign(error, { statusCode: error.status, expose: error.status < 500 })
@@ -67,7 +68,7 @@ async function register(fastify: FastifyInstance, options: FormtapOptions): Prom
 }
 
 /** Sees to it that every form reaches our parser, and that a streaming route gets nothing but fields. */
-function sortRequest(request: FastifyRequest): Error | null {
+function sortRequest(request: FastifyRequest, payload: Payload): Error | null {
   const { headers, method } = request.raw
   const sentType = headers['content-type']
   const isParsed = method !== 'GET' && method !== 'HEAD' && method !== 'TRACE'
@@ -76,13 +77,15 @@ function sortRequest(request: FastifyRequest): Error | null {
   const streams = request.routeOptions.config.formStream !== undefined
   if (!isParsed || sentType === undefined) {
     if (!streams) return null
-    if (isParsed && (headers['transfer-encoding'] || Number(headers['content-length']))) return unsupportedType()
-    request.body = readFields(iterableSource([]), {}, openNodeStream)
+    if (isParsed && (headers['transfer-encoding'] || Number(headers['content-length']))) return refuseType(request)
+    // Over HTTP/2 only the stream can show that there is no body.
+    const source = isParsed ? laterSource(payload) : iterableSource([])
+    request.body = readFields(source, { headers: {} }, openNodeStream)
   } else if (streams || sentType.includes(',')) {
     const { type } = readContentType(sentType)
     if (type === FORM_TYPE || (streams && type === MULTIPART_TYPE)) routeToFormParser(request, sentType)
     // A JSON array would pass for fields in the handler's loop, with values of any type.
-    else if (streams) return unsupportedType()
+    else if (streams) return refuseType(request)
   }
   return null
 }
@@ -94,22 +97,22 @@ async function streamBody(
   pluginOptions: FormtapOptions,
   limit: number,
 ): Promise<unknown> {
-  // A hook's stream may fail while the options are awaited, which must not be an uncaught error.
-  payload.on('error', () => {})
+  const source = new PayloadSource(request, payload, limit)
+  source.releaseWhenAnswered()
   const own: ParserOptions = typeof formStream === 'function' ? await formStream(request) : formStream
   checkOptions(own, PARSER_RULES)
-  const bodyBytes = own.limits?.bodyBytes ?? limit
-  const source = new PayloadSource(request, payload, bodyBytes)
-  const isRefused = !own.multipart && readContentType(request.headers['content-type'] ?? '').type === MULTIPART_TYPE
-  if (!isRefused && !source.isDeclaredTooLarge) {
-    return readFields(source, readingOptions(pluginOptions, limit, own), openNodeStream)
+  if (!own.multipart && readContentType(request.headers['content-type'] ?? '').type === MULTIPART_TYPE) {
+    throw refuseType(request)
   }
+  source.limit = own.limits?.bodyBytes ?? limit
+  if (!source.isDeclaredTooLarge) return readFields(source, readingOptions(pluginOptions, limit, own), openNodeStream)
   source.release()
-  throw isRefused ? unsupportedType() : bodyTooLarge(bodyBytes)
+  throw bodyTooLarge(source.limit)
 }
 
-function unsupportedType(): Error {
+function refuseType({ raw }: FastifyRequest): Error {
   const error = new errorCodes.FST_ERR_CTP_INVALID_MEDIA_TYPE()
+  discard(raw.unpipe(), raw.socket)
   discarding.add(error)
   return error
 }

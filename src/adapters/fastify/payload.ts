@@ -3,9 +3,9 @@ import { errorCodes, type FastifyRequest } from 'fastify'
 import { utf8Length } from '#platform'
 import type { Chunk } from '../../core/bytes.js'
 import { aborted, bodyDiscarded, ignore } from '../../core/errors.js'
-import { discard } from '../../sources/discard.js'
+import { discard, discardIfLeft } from '../../sources/discard.js'
 import { hasEnded, onAnswered } from '../../sources/node-internals.js'
-import { watchForDeath } from '../../sources/node-watch.js'
+import { watchEnding } from '../../sources/node-watch.js'
 import type { Message, Receiver, Source } from '../../sources/source.js'
 import { toSource } from '../../sources/to-source.js'
 
@@ -16,11 +16,11 @@ export type Payload = Readable & { receivedEncodedLength?: number }
 export class PayloadSource implements Source, Receiver {
   readonly message: Message
   readonly lasting = true
+  limit: number
   readonly #raw: FastifyRequest['raw']
   readonly #payload: Payload
   readonly #source: Source
   readonly #declared: number
-  readonly #limit: number
   #receiver: Receiver | undefined
   #received = 0
   #released = false
@@ -30,14 +30,11 @@ export class PayloadSource implements Source, Receiver {
     this.#payload = payload
     this.#source = toSource(payload)
     this.#declared = Number(headers['content-length'])
-    this.#limit = limit
+    this.limit = limit
     // A hook's stream is decompressed already, and may fail before it is read.
     const encoding = payload === raw ? (headers['content-encoding'] ?? '') : ''
-    if (payload !== raw) {
-      payload.on('error', ignore)
-      // Node discards a body that is unread by then, but takes the hook for a reader.
-      onAnswered(raw, raw.socket, () => this.#receiver ?? this.release())
-    }
+    if (payload !== raw) payload.on('error', ignore)
+    // The length is checked here, where a hook's own count is known.
     this.message = {
       bodyless: this.#declared === 0 && payload === raw,
       headers: { 'content-type': headers['content-type'], 'content-encoding': encoding, 'content-length': '' },
@@ -45,7 +42,18 @@ export class PayloadSource implements Source, Receiver {
   }
 
   get isDeclaredTooLarge(): boolean {
-    return this.#declared > this.#limit
+    return this.#declared > this.limit
+  }
+
+  /** For a handler that may never read. Node would discard the body by itself, but takes a hook for a reader. */
+  releaseWhenAnswered(): void {
+    const raw = this.#raw
+    if (this.#payload === raw) discardIfLeft(raw, raw.socket)
+    else {
+      onAnswered(raw, raw.socket, () => {
+        if (this.#receiver === undefined) this.release()
+      })
+    }
   }
 
   checkUnread(): void {
@@ -57,7 +65,7 @@ export class PayloadSource implements Source, Receiver {
     this.#receiver = receiver
     const raw = this.#raw
     if (this.#payload !== raw && !hasEnded(raw))
-      watchForDeath(raw, { ended() {}, died: (cause) => this.die(aborted(cause)) })
+      watchEnding(raw, { ended() {}, died: (cause) => this.die(aborted(cause)) })
     this.#source.open(this)
   }
 
@@ -79,7 +87,7 @@ export class PayloadSource implements Source, Receiver {
 
   end(): void {
     const sent = this.#payload.receivedEncodedLength || this.#received
-    if (sent > this.#limit) this.#receiver?.end(new errorCodes.FST_ERR_CTP_BODY_TOO_LARGE())
+    if (sent > this.limit) this.#receiver?.end(new errorCodes.FST_ERR_CTP_BODY_TOO_LARGE())
     else if (Number.isNaN(this.#declared) || sent === this.#declared) this.#receiver?.end()
     else this.#receiver?.end(new errorCodes.FST_ERR_CTP_INVALID_CONTENT_LENGTH())
   }

@@ -8,6 +8,8 @@ const sentTypes = new WeakMap<FastifyRequest, string>()
 export function routeToFormParser(request: FastifyRequest, sentType: string): void {
   sentTypes.set(request, sentType)
   setType(request, FORM_TYPE)
+  // Once asked for the type, a recent Fastify goes by what it has kept, and later hooks can have the true header.
+  if (request.mediaType !== undefined && keptTypeKey(request)) request.raw.headers['content-type'] = sentType
 }
 
 export function restoreType(request: FastifyRequest): void {
@@ -17,7 +19,10 @@ export function restoreType(request: FastifyRequest): void {
 
 function setType(request: FastifyRequest, type: string): void {
   request.raw.headers['content-type'] = type
-  // Fastify keeps the type once a hook has asked for `request.mediaType`.
-  const kept = Object.getOwnPropertySymbols(request).find((key) => key.description === 'fastify.request.contentType')
-  if (kept) Reflect.set(request, kept, undefined)
+  const key = keptTypeKey(request)
+  if (key) Reflect.set(request, key, undefined)
+}
+
+function keptTypeKey(request: FastifyRequest): symbol | undefined {
+  return Object.getOwnPropertySymbols(request).find((key) => key.description === 'fastify.request.contentType')
 }

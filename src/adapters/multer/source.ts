@@ -4,7 +4,7 @@ import { ignore } from '../../core/errors.js'
 import { MULTIPART_TYPE, readContentType } from '../../http/headers.js'
 import { discard } from '../../sources/discard.js'
 import { claim, hasEnded } from '../../sources/node-internals.js'
-import { watchForDeath } from '../../sources/node-watch.js'
+import { watchEnding } from '../../sources/node-watch.js'
 import type { Receiver, Source } from '../../sources/source.js'
 import { toSource } from '../../sources/to-source.js'
 import { WrittenSource } from '../../sources/written.js'
@@ -50,10 +50,10 @@ class HandledSource extends WrittenSource {
       write: (chunk, _encoding, done) => (this.#input ? this.write(chunk, done) : done()),
     })
     this.#input = input
-    watchForDeath(input, { ended: ignore, died: (cause) => input.writableFinished || receiver.die(cause) })
+    watchEnding(input, { ended: ignore, died: (cause) => input.writableFinished || receiver.die(cause) })
     input.on('finish', () => receiver.end())
     claim(req)
-    if (!hasEnded(req)) watchForDeath(req, { ended: ignore, died: (cause) => receiver.die(cause) })
+    if (!hasEnded(req)) watchEnding(req, { ended: ignore, died: (cause) => receiver.die(cause) })
     guard(
       () => this.#options.streamHandler?.(req, input),
       (error) => receiver.end(error as Error),

@@ -1,64 +1,38 @@
-import type { Readable } from 'node:stream'
-import { Queue } from '../../core/queue.js'
+import { Readable } from 'node:stream'
+import { hasAllItsBytes } from '../../sources/node-internals.js'
 
 type Step = IteratorResult<Uint8Array, undefined>
 
-interface Waiter {
-  resolve(step: Step): void
-  reject(error: unknown): void
-}
-
-const DONE: Step = { value: undefined, done: true }
-
-/** A loop over a value's stream, which gets the chunks directly instead of through the stream's buffer. */
+/**
+ * A loop over a stream. Setting up Node's own iterator costs more than all else that is done for a small file, so
+ * that takes over only once there is something to wait for, or an error to give.
+ */
 export class ChunkIterator implements AsyncIterableIterator<Uint8Array> {
   readonly #stream: Readable
-  readonly #chunks = new Queue<Uint8Array>()
-  readonly #waiters = new Queue<Waiter>()
-  #ending: 'complete' | { error: unknown } | undefined
+  #nodes: AsyncIterator<Uint8Array, undefined> | undefined
 
   constructor(stream: Readable) {
     this.#stream = stream
   }
 
   next(): Promise<Step> {
-    if (this.#chunks.isEmpty && this.#ending === undefined) this.#stream._read(0)
-    const step = this.#chunks.isEmpty && this.#ending === undefined ? undefined : this.#step()
-    return step ?? new Promise((resolve, reject) => this.#waiters.push({ resolve, reject }))
+    const stream = this.#stream
+    if (this.#nodes === undefined && !stream.destroyed) {
+      const value: Uint8Array | null = stream.read()
+      if (value !== null) return Promise.resolve({ value, done: false })
+      if (hasAllItsBytes(stream)) return Promise.resolve({ value: undefined, done: true })
+    }
+    this.#nodes ??= Readable.prototype[Symbol.asyncIterator].call(stream)
+    return this.#nodes.next()
   }
 
   async return(): Promise<Step> {
-    this.#chunks.clear()
-    if (this.#ending === 'complete') return DONE
-    this.end()
+    await this.#nodes?.return?.()
     this.#stream.destroy()
-    return DONE
+    return { value: undefined, done: true }
   }
 
   [Symbol.asyncIterator](): this {
     return this
-  }
-
-  give(value: Uint8Array): void {
-    const waiter = this.#waiters.shift()
-    if (waiter === undefined) this.#chunks.push(value)
-    else waiter.resolve({ value, done: false })
-    if (!this.#waiters.isEmpty) this.#stream._read(0)
-  }
-
-  end(): void {
-    this.#ending = 'complete'
-    while (!this.#waiters.isEmpty) this.#waiters.shift()?.resolve(DONE)
-  }
-
-  fail(error: unknown): void {
-    this.#ending ??= { error }
-    while (!this.#waiters.isEmpty) this.#waiters.shift()?.reject(error)
-  }
-
-  #step(): Promise<Step> {
-    const value = this.#chunks.shift()
-    if (value !== undefined) return Promise.resolve({ value, done: false })
-    return typeof this.#ending === 'object' ? Promise.reject(this.#ending.error) : Promise.resolve(DONE)
   }
 }

@@ -50,13 +50,17 @@ export class FieldEmitter extends FieldQueue<Readable> {
   }
 
   override get isEmpty(): boolean {
-    return !this.#returned?.length && super.isEmpty && !(this.loop && this.#parser.readableLength > 0)
+    return !this.#returned?.length && super.isEmpty && !this.#hasBufferedForLoop
   }
 
-  /** Whether nothing but the ending is left to deliver. */
-  get isDelivered(): boolean {
+  override get isDelivered(): boolean {
     // The listener of a value that was cut short may be waiting for an end that never comes.
-    return this.isEmpty && (this.#pendingListeners === 0 || this.cutsValue)
+    return this.isEmpty && (this.#pendingListeners === 0 || this.cutsValue || this.#parser.destroyed)
+  }
+
+  /** Whether fields that waited on the readable side before a loop began are still there for it. */
+  get #hasBufferedForLoop(): boolean {
+    return this.loop !== undefined && this.ending !== 'stopped' && this.#parser.readableLength > 0
   }
 
   override field(key: string, value: string): void {
@@ -79,13 +83,18 @@ export class FieldEmitter extends FieldQueue<Readable> {
   /** The next field that is due, after the listeners have had it. */
   override shift(): AnyField<Readable> | undefined {
     const parser = this.#parser
-    if (this.taker === 'loop' && parser.readableLength > 0 && this.ending !== 'stopped') return readBuffered(parser)
+    if (this.taker === 'loop' && this.#hasBufferedForLoop) return readBuffered(parser)
     if (this.#pendingListeners > 0 && !parser.destroyed) return undefined
     const field = this.#returned?.shift() ?? super.shift()
     if (field === undefined || parser.destroyed) return field
     if (this.loop) this.#show(field)
     else this.#announce(field)
     return field
+  }
+
+  /** A value that waited on the readable side has not been handed out yet. */
+  override skipUntaken(): void {
+    if (!this.#hasBufferedForLoop && !this.#returned?.length) super.skipUntaken()
   }
 
   /** Exceptions of users' listeners, a value's too, fail the parser. */

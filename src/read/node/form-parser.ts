@@ -69,9 +69,9 @@ export class FormParser<
 
   /** @internal */
   override _write(chunk: Buffer | string, encoding: BufferEncoding, callback: Callback): void {
-    const isText = typeof chunk !== 'string' || /^utf-?8$/i.test(encoding)
+    const isEncoded = typeof chunk === 'string' && !/^utf-?8$/i.test(encoding)
     this.#emitter.driver.start()
-    this.#source.write(isText ? chunk : Buffer.from(chunk, encoding), callback)
+    this.#source.write(isEncoded ? Buffer.from(chunk, encoding) : chunk, callback)
     if (this.destroyed) this.#source.settle(this.errored ?? aborted())
   }
 
@@ -84,11 +84,12 @@ export class FormParser<
 
   /** @internal */
   override _destroy(error: Error | null, callback: Callback): void {
-    const { driver, ending, isEmpty } = this.#emitter
+    const { driver, ending, isDelivered } = this.#emitter
     driver.unwatch()
     // After its own failure the parser keeps the fields before it, for a loop.
-    const isOwn = ending === 'complete' ? isEmpty : ending !== undefined && error === this.#emitter.error
+    const isOwn = ending === 'complete' ? isDelivered && !error : ending !== undefined && error === this.#emitter.error
     if (!isOwn) driver.stop(error ?? aborted())
+    else if (error) this.#emitter.update()
     callback(error)
     if (ending !== 'complete') this.#source.settle(error ?? aborted())
     this.#callFinish(error)

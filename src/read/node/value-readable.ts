@@ -1,6 +1,6 @@
 import { Buffer } from 'node:buffer'
 import { Readable, type Writable } from 'node:stream'
-import { aborted, ignore } from '../../core/errors.js'
+import { ignore } from '../../core/errors.js'
 import { specimens } from '../../core/specimen.js'
 import type { Demand, ValueOutput } from '../streamed-value.js'
 import { ChunkIterator } from './chunk-iterator.js'
@@ -10,7 +10,6 @@ class ValueReadable extends Readable implements ValueOutput<Readable> {
   readonly #demand: Demand
   #pulled = false
   #failure: Error | undefined
-  #loop: ChunkIterator | undefined
 
   constructor(demand: Demand) {
     super()
@@ -29,18 +28,11 @@ class ValueReadable extends Readable implements ValueOutput<Readable> {
   }
 
   give(bytes: Uint8Array, lasting: boolean): boolean {
-    const chunk = lasting && bytes instanceof Buffer ? bytes : lasting ? viewOf(bytes) : Buffer.from(bytes)
-    if (this.#loop === undefined) return this.push(chunk)
-    this.emit('data', chunk)
-    this.#loop.give(chunk)
-    return false
+    return this.push(lasting ? bytes : Buffer.from(bytes))
   }
 
   finish(): void {
     this.push(null)
-    if (this.#loop === undefined) return
-    this.#loop.end()
-    this.read(0)
   }
 
   fail(error: unknown): void {
@@ -56,30 +48,34 @@ class ValueReadable extends Readable implements ValueOutput<Readable> {
   }
 
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
-    if (!this.readableEnded) this.#loop?.fail(error ?? aborted())
     this.#demand.cancel()
     done(error)
   }
 
-  /** Node's own iterator costs more than all else that is done for a small file. */
   override [Symbol.asyncIterator](): ReturnType<Readable[typeof Symbol.asyncIterator]> {
-    if (this.isTaken() || this.destroyed || this.readableEncoding) return super[Symbol.asyncIterator]()
-    this.#loop ??= new ChunkIterator(this)
-    return this.#loop as never
+    return new ChunkIterator(this) as never
+  }
+
+  override pipe<Destination extends NodeJS.WritableStream>(destination: Destination, options?: object): Destination {
+    super.pipe(destination, options)
+    if (hasFailed(destination)) this.unpipe(destination)
+    return destination
   }
 
   /** `pipe` leaves its source paused for good when the destination fails, and the whole body would wait for it. */
   override unpipe(destination?: NodeJS.WritableStream): this {
-    const { destroyed, errored } = (destination ?? {}) as Partial<Writable>
-    if (destroyed || errored) {
-      setImmediate(() => this.listenerCount('data') + this.listenerCount('readable') > 0 || this.#demand.skip())
-    }
+    if (hasFailed(destination)) setImmediate(() => this.#skipUnlessRead())
     return super.unpipe(destination)
+  }
+
+  #skipUnlessRead(): void {
+    if (this.listenerCount('data') + this.listenerCount('readable') === 0) this.#demand.skip()
   }
 }
 
-function viewOf({ buffer, byteOffset, length }: Uint8Array): Buffer {
-  return Buffer.from(buffer, byteOffset, length)
+function hasFailed(destination: object | undefined): boolean {
+  const { destroyed, errored } = (destination ?? {}) as Partial<Writable>
+  return Boolean(destroyed || errored)
 }
 
 export function openNodeStream(demand: Demand): ValueOutput<Readable> {

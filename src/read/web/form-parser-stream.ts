@@ -49,7 +49,7 @@ export class FormParserStream<Selector extends StreamSelector = undefined, Multi
     const { driver } = this.#queue
     return new WritableStream({
       start(controller: WritableStreamDefaultController): void {
-        source.release = source.leave = (reason: unknown): void => {
+        source.onRelease = (reason: unknown): void => {
           controller.error(reason)
           source.settle()
         }
