@@ -1,3 +1,4 @@
+import { indexOfByte } from '#platform'
 import { Byte, ByteBuffer, type Chunk, NO_BYTES } from '../core/bytes.js'
 import { bodyTooLarge } from '../core/errors.js'
 import { type FullLimits, NO_LIMITS } from '../core/limits.js'
@@ -135,7 +136,7 @@ export class MultipartTokenizer implements FormatTokenizer {
     const { view } = span
     const end = span.bytes.length
     const isEmpty = this.#state === State.DataStart && delimiter.startsBare(view, from, end)
-    let start = isEmpty ? from - 2 : delimiter.find(view, from, end)
+    let start = isEmpty ? from - 2 : delimiter.find(view, from || firstReturn(span.bytes), end)
     let line: number
     try {
       for (;;) {
@@ -181,6 +182,12 @@ export class MultipartTokenizer implements FormatTokenizer {
     this.#searched = end - at
     return undefined
   }
+}
+
+/** Where a slice's first delimiter could be. Many text files have no CR, which the platform finds out fastest. */
+function firstReturn(bytes: Uint8Array): number {
+  const at = indexOfByte(bytes, Byte.Return, 0)
+  return at === -1 ? bytes.length : at
 }
 
 /** Reads the rest of a line that starts with the boundary. Returns where the next part begins, or a `Line`. */
