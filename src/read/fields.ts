@@ -38,6 +38,7 @@ export function readFields<Stream>(
   const iterator = new FieldIterator(queue)
   queue.consumer = iterator
   // Until then the body is untouched, so a handler that answers without looking leaves nothing stalled.
-  iterator.onWait = (): void => queue.driver.start()
+  const start = (): void => queue.driver.start()
+  iterator.onWait = start
   return iterator
 }

@@ -79,8 +79,9 @@ class RowIterator implements Table<unknown> {
     const queue = new TextQueue(laterSource(source), options, STREAMING, openWebStream)
     this.#queue = queue
     this.#fields = new FieldIterator(queue)
-    this.#createBuilder = (): RowBuilder =>
+    const createBuilder = (): RowBuilder =>
       new RowBuilder(name, options, this.rest, queue.driver.plan?.origin !== 'bare')
+    this.#createBuilder = createBuilder
     queue.consumer = this.#fields
     keepSpecimens()
   }

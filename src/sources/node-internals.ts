@@ -52,10 +52,11 @@ export function claim(stream: Internals): void {
 /** Calls back just before the stream is given its end, if it has not been yet. */
 export function onLastByte(stream: Http2Stream & Internals, listener: () => void): void {
   const push = stream.push as NonNullable<Internals['push']>
-  stream.push = (chunk, encoding) => {
+  const watchedPush: typeof push = (chunk, encoding) => {
     if (chunk === null && !hasAllItsBytes(stream)) listener()
     return push.call(stream, chunk, encoding)
   }
+  stream.push = watchedPush
 }
 
 /** Takes the bytes that Node goes on giving to a destroyed request. `take` says whether it wants more. */

@@ -38,10 +38,7 @@ export function watchEnding(stream: NodeStream, watcher: Watcher): void {
     connection = connections.get(socket) ?? watchSocket(socket)
     const earlier = connection.request === stream ? connection.die : undefined
     connection.request = stream
-    connection.die = (): void => {
-      earlier?.()
-      die()
-    }
+    connection.die = earlier ? both(earlier, die) : die
     if (socket.destroyed) die()
   }
   if (stream.destroyed) die()
@@ -71,4 +68,11 @@ function watchHttp2(stream: Http2Stream, die: () => void): void {
   onLastByte(stream, () => (stream.closed || stream.destroyed) && die())
   // A request ends even if the stream beneath it is destroyed with bytes unread.
   stream.on('close', () => hasEnded(stream) || die())
+}
+
+function both(first: () => void, second: () => void): () => void {
+  return (): void => {
+    first()
+    second()
+  }
 }

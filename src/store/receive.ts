@@ -84,9 +84,10 @@ export class Reception<Stream> {
     const stored = await (this.#isCallers ? this.#unlessStuck(saving) : saving)
     const file: UploadedFile = { key, filename, type, path, size: value.size }
     // A store may be done before the file is.
-    value.onEnd = (): void => {
+    const noteSize = (): void => {
       file.size = value.size
     }
+    value.onEnd = noteSize
     this.#upload.add(file, stored, this.#texts)
   }
 
@@ -99,11 +100,12 @@ export class Reception<Stream> {
         saving.then((stored) => this.#store.remove(stored)).catch(ignore)
         reject(queue.reading?.failure?.error ?? queue.error)
       }
-      this.#watchStore = (): void => {
+      const watch = (): void => {
         const isLost = queue.reading?.failure || queue.ending === 'stopped' || queue.ending === 'died'
         if (isLost) timer ??= setTimeout(giveUp, GRACE_MS)
       }
-      this.#watchStore()
+      this.#watchStore = watch
+      watch()
     })
     return Promise.race([saving, stuck]).finally(() => {
       clearTimeout(timer)

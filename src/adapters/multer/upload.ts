@@ -107,7 +107,8 @@ export class Upload {
     const place = this.#list.reserve(fieldname)
     if (place === undefined) throw new MulterError('LIMIT_UNEXPECTED_FILE', fieldname, originalname)
     this.#unfilled.add(place)
-    stream.onTooLarge = (): void => this.#fail(new MulterError('LIMIT_FILE_SIZE', fieldname, originalname))
+    const refuse = (): void => this.#fail(new MulterError('LIMIT_FILE_SIZE', fieldname, originalname))
+    stream.onTooLarge = refuse
     if (!fileFilter) {
       this.#store(file, stream, place)
       return
