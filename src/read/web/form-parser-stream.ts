@@ -49,10 +49,11 @@ export class FormParserStream<Selector extends StreamSelector = undefined, Multi
     const { driver } = this.#queue
     return new WritableStream({
       start(controller: WritableStreamDefaultController): void {
-        source.onRelease = (reason: unknown): void => {
+        const release = (reason: unknown): void => {
           controller.error(reason)
           source.settle()
         }
+        source.onRelease = release
         // `abort` is not called until the write under way has ended, which may wait for a value's reader.
         const { signal } = controller as { signal?: AbortSignal }
         signal?.addEventListener('abort', () => queueMicrotask(() => driver.die(signal.reason)))
@@ -71,10 +72,11 @@ export class FormParserStream<Selector extends StreamSelector = undefined, Multi
     const queue = this.#queue
     const iterator = this.#iterator
     const start = (controller: ReadableStreamDefaultController): void => {
-      iterator.onOver = (): void => {
+      const finish = (): void => {
         this.#lock?.releaseLock()
         if (queue.ending === 'stopped' && signal?.aborted) controller.error(queue.error)
       }
+      iterator.onOver = finish
     }
     const cancel = async (): Promise<void> => void (await iterator.return())
     const readable = new ReadableStream({ start, pull: (to) => this.#pull(to), cancel }, { highWaterMark: 0 })
