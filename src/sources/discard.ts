@@ -3,7 +3,7 @@
 import type { Chunk } from '../core/bytes.js'
 import { MiB } from '../core/limits.js'
 import { divert, hasAllItsBytes, onAnswered } from './node-internals.js'
-import { http2StreamOf, type NodeStream } from './node-stream.js'
+import { hasReaders, http2StreamOf, type NodeStream } from './node-stream.js'
 
 export const DISCARD_BYTES: number = 64 * MiB
 /** How long a client that has sent even more is given to read the answer. */
@@ -39,8 +39,7 @@ export function discard(request: NodeStream, socket: NodeStream | null | undefin
  */
 export function discardIfLeft(request: NodeStream, socket: NodeStream | null | undefined): void {
   const discardUnlessRead = (): void => {
-    const readers = request.listenerCount('data') + request.listenerCount('readable')
-    if (readers === 0 || request.destroyed) discard(request, socket)
+    if (!hasReaders(request) || request.destroyed) discard(request, socket)
   }
   if (request.destroyed) discardUnlessRead()
   onAnswered(request.on('close', discardUnlessRead), socket, discardUnlessRead)

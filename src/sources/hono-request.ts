@@ -1,4 +1,4 @@
-import { isNodeStream, type NodeStream } from './node-stream.js'
+import { hasReaders, isNodeStream, type NodeStream } from './node-stream.js'
 
 /**
  * The Node request behind a `Request` of @hono/node-server, if nothing has touched it. That wrapper's body simply ends
@@ -8,5 +8,5 @@ export function requestBehind(message: object): NodeStream | undefined {
   const key = Object.getOwnPropertySymbols(message).find(({ description }) => description === 'incomingKey')
   const request: unknown = key && Reflect.get(message, key)
   if (!isNodeStream(request) || request.readableDidRead) return undefined
-  return request.listenerCount('data') + request.listenerCount('readable') === 0 ? request : undefined
+  return hasReaders(request) ? undefined : request
 }

@@ -1,5 +1,5 @@
 import { isObject } from '../core/check-options.js'
-import { aborted, bodyConsumed, bodyDiscarded, type FormError } from '../core/errors.js'
+import { aborted, bodyConsumed, bodyDiscarded, type FormError, ignore } from '../core/errors.js'
 import { type HeadersLike, header } from '../http/headers.js'
 import { discard, discardIfLeft } from './discard.js'
 import { claim, hasEnded, wasDiscarded } from './node-internals.js'
@@ -51,6 +51,11 @@ export function http2StreamOf(stream: NodeStream): Http2Stream | undefined {
 /** Whether a server has to answer this, which destroying it would prevent. */
 export function isRequest(stream: NodeStream): boolean {
   return stream.headers === undefined ? 'respond' in stream : Boolean(stream.method)
+}
+
+/** Whether somebody listens for its bytes. */
+export function hasReaders(stream: Pick<NodeStream, 'listenerCount'>): boolean {
+  return stream.listenerCount('data') + stream.listenerCount('readable') > 0
 }
 
 export function messageOf(stream: NodeStream): Message | undefined {
@@ -132,7 +137,7 @@ export class NodeStreamSource implements Source {
       if (this.#needsReads) this.#read()
     } else {
       this.#receiver = undefined
-      stream.on('error', () => {}).destroy?.()
+      stream.on('error', ignore).destroy?.()
     }
   }
 

@@ -2,6 +2,7 @@ import { Buffer } from 'node:buffer'
 import { Readable, type Writable } from 'node:stream'
 import { ignore } from '../../core/errors.js'
 import { specimens } from '../../core/specimen.js'
+import { hasReaders } from '../../sources/node-stream.js'
 import type { Demand, ValueOutput } from '../streamed-value.js'
 import { ChunkIterator } from './chunk-iterator.js'
 
@@ -69,7 +70,7 @@ class ValueReadable extends Readable implements ValueOutput<Readable> {
   }
 
   #skipUnlessRead(): void {
-    if (this.listenerCount('data') + this.listenerCount('readable') === 0) this.#demand.skip()
+    if (!hasReaders(this)) this.#demand.skip()
   }
 }
 
