@@ -14,6 +14,13 @@ const OTHERS = { '-': 62, _: 63, ' ': 62, '\r': LINE_BREAK, '\n': LINE_BREAK }
 for (const [character, sextet] of Object.entries(OTHERS)) SEXTETS[character.charCodeAt(0)] = sextet
 SEXTETS[PAD] = PADDING
 
+/** For two characters read as one number, their twelve bits, or `INVALID` unless both have six. */
+const PAIRS = new Int16Array(1 << 16).fill(INVALID)
+const DIGITS = [...SEXTETS.keys()].filter((character) => SEXTETS[character] >= 0)
+for (const first of DIGITS) {
+  for (const second of DIGITS) PAIRS[first | (second << 8)] = (SEXTETS[first] << 6) | SEXTETS[second]
+}
+
 const SCHEME = 'data:'
 const LONGEST_PREFIX = 1024
 const NOT_BASE64_URL = 'starts as a data URL, but has no ;base64, in it'
@@ -27,10 +34,9 @@ const OUTPUT = new DataView(OUTPUT_BYTES.buffer)
 /** Decodes whole groups of four ordinary characters for as long as they last, and returns how many. */
 function decodeGroups(from: number, to: number, written: number): number {
   let read = from
-  for (; read + 4 <= to; read += 4, written += 3) {
+  for (; read <= to - 4; read = (read + 4) | 0, written = (written + 3) | 0) {
     const word = INPUT.getInt32(read, true)
-    const high = (SEXTETS[word & 0xff] << 18) | (SEXTETS[(word >> 8) & 0xff] << 12)
-    const group = high | (SEXTETS[(word >> 16) & 0xff] << 6) | SEXTETS[word >>> 24]
+    const group = (PAIRS[word & 0xffff] << 12) | PAIRS[word >>> 16]
     if (group < 0) break
     OUTPUT.setInt32(written, group << 8)
   }

@@ -11,6 +11,7 @@ const WHOLE = -1
 const REMOVED = -2
 
 const NO_FIELDS = new Int32Array(0)
+const MOST_KEPT = 32 * 1024
 
 /**
  * Fields in the order they came. Most stay as places in the tokenizer's runs of text and become strings only
@@ -19,7 +20,7 @@ const NO_FIELDS = new Int32Array(0)
 export class FieldList implements Handlers {
   /** Removed fields count too. */
   length = 0
-  readonly #texts: string[] = []
+  #texts: string[] = []
   /** Two numbers a field: which text it is in, and its span. */
   #places: Int32Array = NO_FIELDS
 
@@ -84,6 +85,13 @@ export class FieldList implements Handlers {
 
   isRemoved(field: number): boolean {
     return this.#places[2 * field + 1] === REMOVED
+  }
+
+  /** Keeps the memory, unless it is much. */
+  clear(): void {
+    this.length = 0
+    this.#texts = []
+    if (this.#places.length > MOST_KEPT) this.#places = NO_FIELDS
   }
 
   /** A copy without the removed fields. */

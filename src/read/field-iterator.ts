@@ -34,7 +34,7 @@ export class FieldIterator<Stream> implements AsyncIterableIterator<AnyField<Str
     const queue = this.#queue
     if (this.state === 'unused') this.state = 'used'
     if (this.#waiters.isEmpty) {
-      queue.skipUntaken()
+      if (queue.reading !== undefined) queue.skipUntaken()
       const value = queue.shift()
       if (value !== undefined) return Promise.resolve({ value, done: false })
     }

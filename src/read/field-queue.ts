@@ -1,7 +1,10 @@
 import { Cost } from '../core/pacer.js'
+import { Queue } from '../core/queue.js'
 import type { FileHead } from '../core/tokenizer.js'
 import type { DefaultLimits } from '../http/plan.js'
+import { FieldList } from '../query/field-list.js'
 import type { Source } from '../sources/source.js'
+import type { Run } from '../urlencoded/run.js'
 import { Driver } from './driver.js'
 import type { AnyField, ParserOptions } from './options.js'
 import type { Ending, Sink } from './sink.js'
@@ -20,9 +23,11 @@ export class FieldQueue<Stream> implements Sink {
   /** The value that was handed out last, until the next field is. */
   reading: StreamedValue<Stream> | undefined
   readonly #openStream: OpenStream<Stream>
-  /** A key and its value, in turn. Objects made this early would outlive a garbage collection. */
-  #items: (string | StreamedValue<Stream>)[] = []
+  /** Strings and objects are made only as fields are handed out, or they would outlive a garbage collection. */
+  readonly #list = new FieldList()
   #next = 0
+  /** The streamed values, each with the place of its key in the list. */
+  readonly #streamed = new Queue<{ place: number; value: StreamedValue<Stream> }>()
   /** The value that the tokenizer is in. */
   #writing: StreamedValue<Stream> | undefined
   #update: 'idle' | 'running' | 'stale' = 'idle'
@@ -34,7 +39,7 @@ export class FieldQueue<Stream> implements Sink {
 
   /** Whether every field so far has been handed out, and its stream settled. */
   get isEmpty(): boolean {
-    return this.#next === this.#items.length && this.reading?.settled !== false
+    return this.#next === this.#list.length && this.reading?.settled !== false
   }
 
   /** Whether nothing but the ending is left to deliver. */
@@ -48,7 +53,11 @@ export class FieldQueue<Stream> implements Sink {
   }
 
   field(key: string, value: string): void {
-    this.#items.push(key, value)
+    this.#list.field(key, value)
+  }
+
+  run(run: Run): number {
+    return this.#list.run(run)
   }
 
   valueStart(key: string): void {
@@ -57,7 +66,8 @@ export class FieldQueue<Stream> implements Sink {
 
   fileStart(key: string, file: FileHead | undefined): void {
     this.#writing = new StreamedValue(key, file, this)
-    this.#items.push(key, this.#writing)
+    this.#streamed.push({ place: this.#list.length, value: this.#writing })
+    this.#list.field(key, '')
   }
 
   valueView(bytes: Uint8Array, lasting: boolean): void {
@@ -80,7 +90,7 @@ export class FieldQueue<Stream> implements Sink {
     this.#writing?.fail(error)
     if (ending === 'died' || ending === 'stopped') {
       this.reading?.fail(error)
-      for (const item of this.#items) if (typeof item !== 'string') item.fail(error)
+      for (const { value } of this.#streamed) value.fail(error)
     }
     if (ending === 'stopped') this.#empty()
     this.update()
@@ -92,17 +102,19 @@ export class FieldQueue<Stream> implements Sink {
       if (!this.reading.settled) return undefined
       this.reading = undefined
     }
-    if (this.#next === this.#items.length || this.ending === 'stopped') return undefined
+    if (this.#next === this.#list.length || this.ending === 'stopped') return undefined
     const { pacer } = this.driver
     if (pacer.isDue) {
       pacer.rest().then(() => this.update())
       return undefined
     }
-    const key = this.#items[this.#next++] as string
-    const value = this.#items[this.#next++]
-    if (this.#next === this.#items.length) this.#empty()
-    pacer.spend(typeof value === 'string' ? Cost.Field : Cost.Stream)
-    return typeof value === 'string' ? { key, value } : this.#open(value)
+    const list = this.#list
+    const place = this.#next++
+    const streamed = this.#streamed.first?.place === place ? this.#streamed.shift() : undefined
+    pacer.spend(streamed ? Cost.Stream : Cost.Field)
+    const field = streamed ? this.#open(streamed.value) : { key: list.key(place), value: list.value(place) }
+    if (this.#next === list.length) this.#empty()
+    return field
   }
 
   /** Skips the value that was handed out last, unless somebody has taken it. */
@@ -137,13 +149,14 @@ export class FieldQueue<Stream> implements Sink {
   }
 
   #wantsSlice(): boolean {
-    if (this.#next < this.#items.length) return false
+    if (this.#next < this.#list.length) return false
     const value = this.reading
     return value === undefined || value.settled || !(value.whole || value.isBacked)
   }
 
   #empty(): void {
-    this.#items = []
+    this.#list.clear()
+    this.#streamed.clear()
     this.#next = 0
   }
 }

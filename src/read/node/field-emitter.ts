@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream'
 import type { FileHead, FileInfo } from '../../core/tokenizer.js'
 import type { Source } from '../../sources/source.js'
+import { cutRun, type Run } from '../../urlencoded/run.js'
 import { STREAMING } from '../default-limits.js'
 import { FieldIterator } from '../field-iterator.js'
 import { FieldQueue } from '../field-queue.js'
@@ -29,6 +30,8 @@ export class FieldEmitter extends FieldQueue<Readable> {
   #taker: Taker | undefined
   #fieldListeners = NO_LISTENERS
   #streamListeners = NO_LISTENERS
+  /** Whether a field has a listener to go to, where a loop's `'data'` listeners count too. */
+  #isHeard = false
   /** Whether nothing holds the next field back, so that it need not be queued. */
   #direct = false
   /** The listener, while fields go directly to one listener and nowhere else, as they mostly do. */
@@ -60,13 +63,17 @@ export class FieldEmitter extends FieldQueue<Readable> {
 
   /** Whether fields that waited on the readable side before a loop began are still there for it. */
   get #hasBufferedForLoop(): boolean {
-    return this.loop !== undefined && this.ending !== 'stopped' && this.#parser.readableLength > 0
+    return this.#buffered > 0 && this.loop !== undefined && this.ending !== 'stopped' && this.#parser.readableLength > 0
   }
 
   override field(key: string, value: string): void {
     if (this.#sole !== undefined) this.#heed(this.#sole.call(this.#parser, key, value))
-    else if (this.#direct) this.#pass(this.taker, this.#announce({ key, value }))
+    else if (this.#direct) this.#pass(this.taker, this.#isHeard ? this.#announce({ key, value }) : { key, value })
     else super.field(key, value)
+  }
+
+  override run(run: Run): number {
+    return this.#direct ? cutRun(run, this) : super.run(run)
   }
 
   override fileStart(key: string, file: FileHead | undefined): void {
@@ -86,7 +93,7 @@ export class FieldEmitter extends FieldQueue<Readable> {
     if (this.taker === 'loop' && this.#hasBufferedForLoop) return readBuffered(parser)
     if (this.#pendingListeners > 0 && !parser.destroyed) return undefined
     const field = this.#returned?.shift() ?? super.shift()
-    if (field === undefined || parser.destroyed) return field
+    if (field === undefined || !this.#isHeard || parser.destroyed) return field
     if (this.loop) this.#show(field)
     else this.#announce(field)
     return field
@@ -153,9 +160,11 @@ export class FieldEmitter extends FieldQueue<Readable> {
     const parser = this.#parser
     this.#fieldListeners = parser.rawListeners('field') as Listener[]
     this.#streamListeners = parser.rawListeners('stream') as Listener[]
+    const listeners = this.#fieldListeners.length + this.#streamListeners.length
+    this.#isHeard = listeners > 0 || (this.loop !== undefined && parser.listenerCount('data') > 0)
     if (this.loop) return 'loop'
     if (this.pulled || parser.readableFlowing !== null) return 'reader'
-    if (this.#fieldListeners.length + this.#streamListeners.length === 0) return 'nobody'
+    if (listeners === 0) return 'nobody'
     while (parser.readableLength > 0) {
       this.#returned ??= []
       this.#returned.push(readBuffered(parser))
@@ -179,8 +188,7 @@ export class FieldEmitter extends FieldQueue<Readable> {
   /** A loop's fields go round the readable side's buffer, which is slow, so `'data'` is emitted here. */
   #show(field: AnyField<Readable>): void {
     try {
-      if (this.#fieldListeners.length + this.#streamListeners.length > 0) this.#announce(field)
-      this.#parser.emit('data', field)
+      this.#parser.emit('data', this.#announce(field))
     } catch (error) {
       this.#parser.destroy(error as Error)
     }
@@ -198,7 +206,7 @@ export class FieldEmitter extends FieldQueue<Readable> {
     }
     const hasRoom = this.#parser.push(field)
     if (this.#parser.readableLength === 0) return
-    this.#buffered += hasRoom ? field.key.length + (field.value?.length ?? 0) : BUFFERED_TEXT
+    this.#buffered += hasRoom ? 1 + field.key.length + (field.value?.length ?? 0) : BUFFERED_TEXT
     if (this.#buffered >= BUFFERED_TEXT) this.#detour()
   }
 
