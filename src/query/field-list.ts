@@ -73,8 +73,10 @@ export class FieldList implements Handlers {
   }
 
   replace(field: number, key: string, value: string): void {
-    if (this.#places[2 * field + 1] === WHOLE) this.#texts[this.#places[2 * field] + 1] = value
-    else this.#place(field, this.#texts.push(key, value) - 2, WHOLE)
+    const textNumber = this.#places[2 * field + 1] === WHOLE ? this.#places[2 * field] : this.#texts.length
+    this.#texts[textNumber] = key
+    this.#texts[textNumber + 1] = value
+    this.#place(field, textNumber, WHOLE)
   }
 
   remove(field: number): void {

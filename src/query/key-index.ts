@@ -45,14 +45,14 @@ export class KeyIndex {
     this.#links = allocateIntegers(list.length * ROW)
   }
 
-  /** Takes in the fields that were added to the list since the last call. */
-  update(): void {
-    if (this.list.length > this.#indexed) this.#addFields()
+  /** Takes in the fields that were added to the list since the last call, up to `end`. Returns how many it has. */
+  update(end: number = this.list.length): number {
+    if (end > this.#indexed) this.#addFields(Math.min(end, this.list.length))
+    return this.#indexed
   }
 
-  #addFields(): void {
+  #addFields(length: number): void {
     const list = this.list
-    const length = list.length
     if (length * ROW > this.#links.length) this.#grow(length)
     const links = this.#links
     // Hashing first leaves a loop so short that the processor overlaps its cache misses.

@@ -2,24 +2,28 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Chunk } from '../../core/bytes.js'
 import { findCharset, REPLACEMENT, UTF8 } from '../../core/charset.js'
 import { ignore } from '../../core/errors.js'
-import { Cost } from '../../core/pacer.js'
+import { Cost, type Pacer } from '../../core/pacer.js'
 import { specimens } from '../../core/specimen.js'
 import { FORM_TYPE } from '../../http/headers.js'
 import type { Plan } from '../../http/plan.js'
 import type { NestedObject } from '../../nest/branch.js'
+import { FieldList } from '../../query/field-list.js'
+import { Found, KeyIndex } from '../../query/key-index.js'
 import { LongKeys } from '../../query/long-keys.js'
 import { Driver } from '../../read/driver.js'
 import type { Lookahead } from '../../read/lookahead.js'
 import type { Ending, Sink } from '../../read/sink.js'
 import type { Source } from '../../sources/source.js'
 import { toSource } from '../../sources/to-source.js'
+import type { Run } from '../../urlencoded/run.js'
 import { FRAMEWORK_LIMITS, toBuffer } from '../whole-body.js'
 import { encodingWasSet, failedVerification, tooManyParameters, unsupportedCharset } from './errors.js'
 import type { Config } from './options.js'
 import { preview, SENTINEL } from './preview.js'
 import { BodyTree } from './tree.js'
 
-type Values = string | string[]
+/** How many fields are indexed at a time. A `Map` would hold the event loop whenever it grew. */
+const BATCH = 1024
 
 /** One request's way to its `req.body`. body-parser groups the values by key first, and then places each key. */
 export class BodySink implements Sink {
@@ -28,8 +32,7 @@ export class BodySink implements Sink {
   readonly #config: Config
   readonly #resolve: (body: NestedObject) => void
   readonly #reject: (error: unknown) => void
-  readonly #values = new Map<string, Values>()
-  readonly #longKeys = new LongKeys()
+  readonly #list = new FieldList()
   #driver!: Driver
   #label = ''
   /** body-parser drops a BOM that starts the body, as one saved from an editor may. */
@@ -75,13 +78,12 @@ export class BodySink implements Sink {
     this.#startsWithBom = slice[0] === 0xef || slice[0] === '\uFEFF'
   }
 
-  field(sentKey: string, value: string): void {
-    const key = this.#startsWithBom ? sentKey.replace(/^\uFEFF/, '') : sentKey
-    this.#startsWithBom = false
-    const held = this.#values.get(key)
-    if (held === undefined) this.#values.set(this.#longKeys.admit(key), value)
-    else if (typeof held === 'string') this.#values.set(key, [held, value])
-    else held.push(value)
+  field(key: string, value: string): void {
+    this.#list.field(key, value)
+  }
+
+  run(run: Run): number {
+    return this.#list.run(run)
   }
 
   settle(ending: Ending, error: unknown): void {
@@ -104,9 +106,19 @@ export class BodySink implements Sink {
   *#build(parameters: number): Generator<void, NestedObject> {
     const { charsetSentinel, depth, numericEntities } = this.#config
     const { pacer } = this.#driver
+    const list = this.#list
+    if (this.#startsWithBom) list.replace(0, list.key(0).replace(/^\uFEFF/, ''), list.value(0))
+    const index = new KeyIndex(list)
+    for (let end = BATCH; index.update(end) < list.length; end += BATCH) {
+      pacer.spend(Cost.Field * BATCH)
+      if (pacer.isDue) yield
+    }
     const tree = new BodyTree(depth, Math.max(100, parameters))
+    const longKeys = new LongKeys()
     const entities = numericEntities && findCharset(this.#label) !== UTF8
-    for (const [key, sent] of this.#values) {
+    for (let first = index.firstFrom(0); first !== Found.None; first = index.firstFrom(first + 1)) {
+      const key = longKeys.admit(list.key(first))
+      const sent = index.next(first) === Found.None ? list.value(first) : yield* valuesFrom(index, first, pacer)
       let values = sent
       if (charsetSentinel && key === SENTINEL) {
         if (typeof sent === 'string') continue
@@ -119,6 +131,17 @@ export class BodySink implements Sink {
     }
     return yield* tree.finish(pacer)
   }
+}
+
+/** The values of a key that came more than once, which may be millions of times. */
+function* valuesFrom(index: KeyIndex, first: number, pacer: Pacer): Generator<void, string[]> {
+  const values: string[] = []
+  for (let field = first; field !== Found.None; field = index.next(field)) {
+    values.push(index.list.value(field))
+    pacer.spend(Cost.Field)
+    if (pacer.isDue) yield
+  }
+  return values
 }
 
 /** The request as a source of a form, whatever its type: the `type` option has had its say. */
