@@ -249,9 +249,11 @@ function createObject(): object {
   return {}
 }
 
+const NOTHING = {}
+
 function createBareObject(): object {
-  // Object.create(null) would give a hash table, which is slower to fill and several times as large.
-  return Object.setPrototypeOf({}, null)
+  // V8 makes a hash table for Object.create(null), and for this literal without its spread. That takes twice as long.
+  return { ...NOTHING, __proto__: null }
 }
 
 const keepSpecimens = specimens(() => [new Tree({}), new Container(createObject, ''), new Repeats(createObject)])
