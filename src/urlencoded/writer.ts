@@ -12,6 +12,8 @@ export const enum Style {
 
 /** For each style and byte, what stands for it: up to three characters, and their number in the top byte. */
 const ESCAPES = new Int32Array(Style.Php + Style.Whatwg)
+/** The bytes that stand for themselves in every style. */
+const KEPT = new Uint8Array(256)
 
 // This runs at every start-up, so it makes no strings and fills the other styles by copying.
 const hexDigit = (value: number): number => value + (value < 10 ? 0x30 : 0x37)
@@ -21,6 +23,7 @@ for (let byte = 0; byte < 256; byte++) {
 }
 for (const byte of utf8Encoder.encode('ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-')) {
   ESCAPES[byte] = alone(byte)
+  KEPT[byte] = 1
 }
 ESCAPES.copyWithin(Style.EscapedSpace, 0, Style.EscapedSpace)
 ESCAPES[Byte.Space] = alone(Byte.Plus)
@@ -133,6 +136,10 @@ function escapeAscii(text: string, at: number, style: Style): number {
 /** Escapes `length` bytes of the input into the output from `at` on, and returns where they end. */
 function escapeInput(length: number, at: number, style: Style): number {
   let read = 0
+  // Ids and tokens need no escapes. Testing for that further on would cost other text more than it saves them.
+  for (; read + 4 <= length && isKept(INPUT.getInt32(read, true)); read += 4, at += 4) {
+    OUTPUT.setInt32(at, INPUT.getInt32(read, true), true)
+  }
   for (; read + 4 <= length; read += 4) {
     const word = INPUT.getInt32(read, true)
     at = put(at, style | (word & 0xff))
@@ -143,6 +150,9 @@ function escapeInput(length: number, at: number, style: Style): number {
   for (; read < length; read++) at = put(at, style | INPUT.getUint8(read))
   return at
 }
+
+const isKept = (word: number): boolean =>
+  (KEPT[word & 0xff] & KEPT[(word >> 8) & 0xff] & KEPT[(word >> 16) & 0xff] & KEPT[word >>> 24]) !== 0
 
 /** Stores all four bytes of an escape's entry and steps over those that count, which needs no branch. */
 const put = (at: number, entry: number): number => {
