@@ -58,7 +58,7 @@ export class Inflater implements Source, Receiver {
   }
 
   write(item: unknown): boolean {
-    if (this.#hasEnded) return false
+    if (this.#hasEnded()) return false
     const bytes = this.#utf8.write(asChunk(item))
     if (bytes.length > 0) this.#input.push(this.#source.lasting ? bytes : new Uint8Array(bytes))
     this.#changeInput('paused')
@@ -66,7 +66,7 @@ export class Inflater implements Source, Receiver {
   }
 
   end(fault?: Error): void {
-    if (this.#hasEnded) return
+    if (this.#hasEnded()) return
     this.#inputFault = fault
     this.#changeInput('ended')
   }
@@ -75,25 +75,25 @@ export class Inflater implements Source, Receiver {
     this.#receiver?.die(cause)
   }
 
-  get #hasEnded(): boolean {
+  #hasEnded(): boolean {
     return this.#inputState === 'ended' || this.#inputState === 'fed'
   }
 
   /** How much output the bytes so far pay for. */
-  get #allowance(): number {
+  #allowance(): number {
     const { inflateRatio, bodyBytes } = this.#wire.limits
     return Math.min(bodyBytes, Math.max(ALWAYS_ALLOWED, inflateRatio * Math.max(1, this.#wire.bytes)))
   }
 
   /** Whether the allowance is below `bytes`, but may still grow. */
   #mayGrowTo(bytes: number): boolean {
-    return !this.#hasEnded && this.#allowance < Math.min(bytes, this.#wire.limits.bodyBytes)
+    return !this.#hasEnded() && this.#allowance() < Math.min(bytes, this.#wire.limits.bodyBytes)
   }
 
   async #run(): Promise<void> {
     try {
       if (!(await noticesCut(this.#coding))) throw unsupportedEncoding(this.#coding)
-      while (this.#input.isEmpty && !this.#hasEnded) await this.#moreInput()
+      while (this.#input.isEmpty && !this.#hasEnded()) await this.#moreInput()
       if (this.#coding === 'br' && !this.#input.isEmpty) await this.#narrowWindow()
       if (this.#receiver && !this.#input.isEmpty) await this.#inflate()
       this.#receiver?.end(this.#inputFault)
@@ -106,7 +106,7 @@ export class Inflater implements Source, Receiver {
   async #narrowWindow(): Promise<void> {
     const first = this.#input.shift() as Uint8Array
     while (this.#mayGrowTo(brotliWindow(first))) await this.#moreInput()
-    this.#input.unshift(withBrotliWindow(first, this.#allowance))
+    this.#input.unshift(withBrotliWindow(first, this.#allowance()))
   }
 
   async #inflate(): Promise<void> {
@@ -116,7 +116,7 @@ export class Inflater implements Source, Receiver {
     feeding.catch(ignore)
     for (let bytes = await decompressor.read(); bytes !== undefined; bytes = await decompressor.read()) {
       while (this.#mayGrowTo(this.#inflated + bytes.length)) await this.#moreInput()
-      const room = Math.max(0, this.#allowance - this.#inflated)
+      const room = Math.max(0, this.#allowance() - this.#inflated)
       this.#inflated += bytes.length
       await this.#pass(bytes.subarray(0, room))
       if (bytes.length > room) throw this.#tooLarge()
@@ -125,7 +125,7 @@ export class Inflater implements Source, Receiver {
   }
 
   async #feed(decompressor: Decompressor): Promise<void> {
-    while (!this.#input.isEmpty || !this.#hasEnded) {
+    while (!this.#input.isEmpty || !this.#hasEnded()) {
       const bytes = this.#input.shift()
       await (bytes ? decompressor.write(bytes) : this.#moreInput())
     }
@@ -156,7 +156,7 @@ export class Inflater implements Source, Receiver {
 
   #tooLarge(): Error {
     const { inflateRatio, bodyBytes } = this.#wire.limits
-    const offset = this.#allowance
+    const offset = this.#allowance()
     if (offset === bodyBytes) return bodyTooLarge(bodyBytes)
     const reason = `The body inflates to more than ${inflateRatio} times its size`
     const details = { offset, option: 'limits.inflateRatio' }

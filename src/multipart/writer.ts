@@ -20,7 +20,7 @@ export class MultipartWriter implements FormatWriter {
 
   /** The size of a body of these fields, if every value's is known. */
   lengthOf(fields: Outgoing[]): number | undefined {
-    let length = this.#closing.length
+    let length = this.#closing().length
     for (const field of fields) {
       const { value } = field
       const size =
@@ -42,7 +42,7 @@ export class MultipartWriter implements FormatWriter {
   }
 
   end(): void {
-    this.write(this.#lineEnd + this.#closing)
+    this.write(this.#lineEnd + this.#closing())
   }
 
   flush(): void {
@@ -51,7 +51,7 @@ export class MultipartWriter implements FormatWriter {
     if (text !== '') this.#drain(utf8Encoder.encode(text))
   }
 
-  get #closing(): string {
+  #closing(): string {
     return `--${this.boundary}--\r\n`
   }
 

@@ -53,7 +53,7 @@ export class FieldEmitter extends FieldQueue<Readable> {
   }
 
   override get isEmpty(): boolean {
-    return !this.#returned?.length && super.isEmpty && !this.#hasBufferedForLoop
+    return !this.#returned?.length && super.isEmpty && !this.#hasBufferedForLoop()
   }
 
   override get isDelivered(): boolean {
@@ -62,7 +62,7 @@ export class FieldEmitter extends FieldQueue<Readable> {
   }
 
   /** Whether fields that waited on the readable side before a loop began are still there for it. */
-  get #hasBufferedForLoop(): boolean {
+  #hasBufferedForLoop(): boolean {
     return this.#buffered > 0 && this.loop !== undefined && this.ending !== 'stopped' && this.#parser.readableLength > 0
   }
 
@@ -90,7 +90,7 @@ export class FieldEmitter extends FieldQueue<Readable> {
   /** The next field that is due, after the listeners have had it. */
   override shift(): AnyField<Readable> | undefined {
     const parser = this.#parser
-    if (this.taker === 'loop' && this.#hasBufferedForLoop) return readBuffered(parser)
+    if (this.taker === 'loop' && this.#hasBufferedForLoop()) return readBuffered(parser)
     if (this.#pendingListeners > 0 && !parser.destroyed) return undefined
     const field = this.#returned?.shift() ?? super.shift()
     if (field === undefined || !this.#isHeard || parser.destroyed) return field
@@ -101,7 +101,7 @@ export class FieldEmitter extends FieldQueue<Readable> {
 
   /** A value that waited on the readable side has not been handed out yet. */
   override skipUntaken(): void {
-    if (!this.#hasBufferedForLoop && !this.#returned?.length) super.skipUntaken()
+    if (!this.#hasBufferedForLoop() && !this.#returned?.length) super.skipUntaken()
   }
 
   /** Exceptions of users' listeners, a value's too, fail the parser. */
