@@ -174,3 +174,18 @@ test.each([collect, web.collect])('collect refuses a file, unless it is untouche
     expect([code, status, key, message.includes('receive')]).toEqual(['ERR_FORM_UNEXPECTED_FILE', 400, 'x', true])
   }
 })
+
+test('a delimiter is found after any number of near-copies, wherever the chunk ends', async () => {
+  const boundary = '----WebKitFormBoundaryq7Tz4kLw9XbN2mPe'
+  const options = { headers: { 'content-type': `multipart/form-data; boundary=${boundary}` }, multipart: true }
+  const near = `\r\n--${boundary.slice(0, -1)}!`.repeat(60)
+  for (let length = 1200; length < 1700; length++) {
+    const value = near.slice(0, length)
+    const first = `--${boundary}\r\n${text('a', value)}`
+    const body = latin1(`${first}\r\n--${boundary}\r\n${ONE}\r\n--${boundary}--`)
+    const cut = first.length + (length % 47)
+    for (const chunks of [[body], [body.subarray(0, cut), body.subarray(cut)]]) {
+      expect((await collect(chunks, options)).toObject()).toEqual({ a: value, k: 'v' })
+    }
+  }
+})

@@ -1,4 +1,5 @@
 // The search for a delimiter: CRLF, two hyphens and the boundary.
+import { skipTo } from '#platform'
 import { Byte } from '../core/bytes.js'
 import { invalidMultipart } from './faults.js'
 
@@ -15,6 +16,8 @@ export function checkBoundary(boundary: string | undefined): string {
 }
 
 const HASH_BITS = 14
+/** After so many false leads the bytes are full of near-copies, which the platform's search passes sooner. */
+const MOST_LEADS = 32
 
 // All bodies share these tables: V8 runs the loops faster on constants, and a small form need not allocate its own.
 const DELIMITER = new DataView(new ArrayBuffer(256))
@@ -50,6 +53,7 @@ export class Delimiter {
     const stride = length - 3
     const lastWord = DELIMITER.getInt32(length - 4, true)
     let misses = 0
+    let leads = 0
     for (let at = (from + stride - 1) | 0; at <= end - 4; at = (at + stride) | 0) {
       let entry = OFFSETS[hash(view, at)]
       misses = entry === 0 ? (misses + 1) | 0 : 0
@@ -59,6 +63,7 @@ export class Delimiter {
         if (last > end - 4 || view.getInt32(last, true) !== lastWord) continue
         if (isWhole(view, last + 4 - length, length)) return last + 4 - length
       }
+      if (misses === 0 && ++leads === MOST_LEADS) at = lastBefore(view, at, length, end)
     }
     for (let start = Math.max(from, end - length + 1); start < end; start++) {
       if (view.getUint8(start) === Byte.Return && agrees(view, start, 1, end - start)) return start
@@ -98,6 +103,12 @@ function lastMiss(view: DataView, from: number, stride: number, end: number): nu
     at = next
   }
   return at
+}
+
+/** The last place, from `from` on, that the platform knows to be before any whole delimiter. */
+function lastBefore(view: DataView, from: number, length: number, end: number): number {
+  const bytes = new Uint8Array(view.buffer, view.byteOffset, end)
+  return skipTo(bytes, new Uint8Array(DELIMITER.buffer, 0, length), from + 1) - 1
 }
 
 /** The last four bytes have been compared already. */

@@ -14,6 +14,12 @@ export function indexOfByte(bytes: Uint8Array, byte: number, from: number): numb
   return Buffer.prototype.indexOf.call(bytes, byte, from)
 }
 
+/** How far on from `from` the bytes are known not to hold the `wanted` ones, even cut short by the end. */
+export function skipTo(bytes: Uint8Array, wanted: Uint8Array, from: number): number {
+  const at = Buffer.prototype.indexOf.call(bytes, wanted, from)
+  return at === -1 ? Math.max(from, bytes.length - wanted.length + 1) : at
+}
+
 /** Memory that is not cleared: only for bytes that are written before they are read, and never handed out. */
 export function allocate(length: number): Uint8Array {
   return Buffer.allocUnsafe(length)

@@ -15,6 +15,10 @@ export function indexOfByte(bytes: Uint8Array, byte: number, from: number): numb
   return bytes.indexOf(byte, from)
 }
 
+export function skipTo(_bytes: Uint8Array, _wanted: Uint8Array, from: number): number {
+  return from
+}
+
 export function allocate(length: number): Uint8Array {
   return new Uint8Array(length)
 }
