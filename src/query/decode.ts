@@ -25,15 +25,14 @@ const QUESTION_MARK = 0x3f
 
 /** Reads a whole form. */
 export function decode(text: FormText, options?: DecodeOptions): QueryMap {
-  const body = withoutQuestionMark(typeof text === 'string' ? text : text instanceof URL ? text.search : asChunk(text))
-  const list = new FieldList()
-  new Tokenizer(list, options === undefined ? DEFAULTS : settingsFor(body, options)).end(body)
-  return new QueryMap(list)
+  return new QueryMap(toList(text, options))
 }
 
 /** The key's first value; `''` when the key is missing or empty. */
 export function get(text: FormText, key: string, options?: DecodeOptions): string {
-  return decode(text, options).get(key) ?? ''
+  const list = toList(text, options)
+  const field = list.search(String(key))
+  return field < list.length ? list.value(field) : ''
 }
 
 /** All the key's values. */
@@ -53,6 +52,13 @@ export function decodeComponent(text: string, options: TextOptions = {}): string
   const list = new FieldList()
   Tokenizer.forValue(list, new Settings(options, NO_LIMITS)).end(text)
   return list.value(0)
+}
+
+function toList(text: FormText, options: DecodeOptions | undefined): FieldList {
+  const body = withoutQuestionMark(typeof text === 'string' ? text : text instanceof URL ? text.search : asChunk(text))
+  const list = new FieldList()
+  new Tokenizer(list, options === undefined ? DEFAULTS : settingsFor(body, options)).end(body)
+  return list
 }
 
 function settingsFor(body: Chunk, options: DecodeOptions): Settings {

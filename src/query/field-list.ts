@@ -56,6 +56,13 @@ export class FieldList implements Handlers {
     return this.#texts[textNumber].slice(((span >> BITS) & MASK) + 1, span >> (2 * BITS))
   }
 
+  /** The first field with this key, or `length`. It is for a list from which nothing has been removed. */
+  search(key: string): number {
+    let field = 0
+    while (field < this.length && !this.hasKey(field, key)) field++
+    return field
+  }
+
   hasKey(field: number, key: string): boolean {
     const text = this.#texts[this.#places[2 * field]]
     const span = this.#places[2 * field + 1]

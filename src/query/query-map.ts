@@ -168,8 +168,7 @@ export class QueryMap implements Iterable<[string, string]> {
   #find(key: string): number {
     const list = this.#list
     if (this.#lazyIndex || this.#searched > list.length + 100) return this.#index().find(key)
-    let field = 0
-    while (field < list.length && !list.hasKey(field, key)) field++
+    const field = list.search(key)
     this.#searched += field
     return field < list.length ? field : Found.None
   }
