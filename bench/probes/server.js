@@ -25,6 +25,21 @@ const SERVERS = {
     const app = Fastify({ bodyLimit: LIMIT }).register(import(parser === 'formtap' ? 'formtap/fastify' : parser))
     return (await app.post('/', async (request) => proof(request.body)).ready()).server
   },
+  async pipe(parser) {
+    const { FormParser } = await import('formtap')
+    const { default: busboy } = await import('busboy')
+    const limits = { fieldSize: Infinity }
+    const create = parser === 'formtap' ? () => new FormParser() : ({ headers }) => busboy({ headers, limits })
+    return createServer((req, res) => {
+      let first
+      req
+        .pipe(create(req))
+        .on('field', (_key, value) => {
+          first ??= value
+        })
+        .on('finish', () => res.end(first))
+    })
+  },
   async multer(parser, storage) {
     const { default: express } = await import('express')
     const { default: multer } = await import(parser === 'formtap' ? 'formtap/multer' : parser)

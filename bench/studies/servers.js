@@ -68,6 +68,7 @@ export async function servers() {
   const uploads = [uploadRequest('form with a file'), uploadRequest('binary file')]
   const rows = []
   for (const [label, kind, peer, option, requests] of [
+    ['`req.pipe(new FormParser())`, against busboy', 'pipe', 'busboy', undefined, forms],
     ['Express 5, against body-parser', 'express', 'body-parser', false, forms],
     ['The same, with `extended: true`', 'express', 'body-parser', true, forms],
     ['Fastify 5, against @fastify/formbody', 'fastify', '@fastify/formbody', undefined, forms],

@@ -1,3 +1,4 @@
+import { ignore } from '../core/errors.js'
 import { Cost } from '../core/pacer.js'
 import { Queue } from '../core/queue.js'
 import type { FileHead } from '../core/tokenizer.js'
@@ -18,10 +19,10 @@ export class FieldQueue<Stream> implements Sink {
   readonly driver: Driver
   ending: Ending | undefined
   error: unknown
-  /** Served whenever it might find something new. */
-  consumer: { serve(): void } | undefined
   /** The value that was handed out last, until the next field is. */
   reading: StreamedValue<Stream> | undefined
+  /** Called whenever the consumer might find something new. */
+  #serve: () => void = ignore
   readonly #openStream: OpenStream<Stream>
   /** Strings and objects are made only as fields are handed out, or they would outlive a garbage collection. */
   readonly #list = new FieldList()
@@ -50,6 +51,11 @@ export class FieldQueue<Stream> implements Sink {
   /** Whether the ending came in the middle of a streamed value. */
   get cutsValue(): boolean {
     return this.ending !== undefined && this.#writing !== undefined
+  }
+
+  /** Names the one consumer. */
+  onUpdate(serve: () => void): void {
+    this.#serve = serve
   }
 
   field(key: string, value: string): void {
@@ -133,7 +139,7 @@ export class FieldQueue<Stream> implements Sink {
       do {
         this.#update = 'running'
         this.reading?.flush()
-        this.consumer?.serve()
+        this.#serve()
         if (this.#wantsSlice()) this.driver.resume()
       } while (this.#update !== 'running')
     } finally {

@@ -36,7 +36,7 @@ export function readFields<Stream>(
 ): FieldIterator<Stream> {
   const queue = new FieldQueue(source, options, defaults, openStream)
   const iterator = new FieldIterator(queue)
-  queue.consumer = iterator
+  queue.onUpdate(() => iterator.serve())
   // Until then the body is untouched, so a handler that answers without looking leaves nothing stalled.
   const start = (): void => queue.driver.start()
   iterator.onWait = start

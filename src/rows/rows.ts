@@ -82,7 +82,7 @@ class RowIterator implements Table<unknown> {
     const createBuilder = (): RowBuilder =>
       new RowBuilder(name, options, this.rest, queue.driver.plan?.origin !== 'bare')
     this.#createBuilder = createBuilder
-    queue.consumer = this.#fields
+    queue.onUpdate(() => this.#fields.serve())
     keepSpecimens()
   }
 

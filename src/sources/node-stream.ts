@@ -110,10 +110,11 @@ export class NodeStreamSource implements Source {
     }
     claim(stream)
     if (stream.listenerCount('readable') > 0) this.#driveByReads()
-    watchEnding(stream, {
-      ended: () => this.#state === 'released' || receiver.end(),
-      died: (cause) => this.#receiver?.die(cause ?? aborted()),
-    })
+    watchEnding(
+      stream,
+      (cause) => this.#receiver?.die(cause ?? aborted()),
+      () => this.#state === 'released' || receiver.end(),
+    )
     stream.on('data', (chunk) => this.#take(chunk, receiver))
     stream.on('newListener', (event) => event === 'readable' && this.#driveByReads())
   }

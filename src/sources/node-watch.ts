@@ -1,14 +1,12 @@
 // Node's streams have many ways to stop short, and some of them look like an end.
+import { ignore } from '../core/errors.js'
 import { hasAllItsBytes, hasEnded, isFromSocket, onLastByte } from './node-internals.js'
 import { type Http2Stream, http2StreamOf, type NodeStream } from './node-stream.js'
 
-export interface Watcher {
-  ended(this: void): void
-  died(cause: Error | undefined): void
-}
+export type Died = (cause: Error | undefined) => void
 
-/** Tells the watcher, once, how a stream that has not ended yet comes to its end. */
-export function watchEnding(stream: NodeStream, watcher: Watcher): void {
+/** Calls one of the two, once, when a stream that has not ended yet comes to its end. */
+export function watchEnding(stream: NodeStream, died: Died, ended: () => void = ignore): void {
   let over = false
   let connection: Connection | undefined
   const finish = (tell: () => void): void => {
@@ -18,12 +16,12 @@ export function watchEnding(stream: NodeStream, watcher: Watcher): void {
     tell()
   }
   const die = (cause?: unknown): void => {
-    finish(() => watcher.died((cause as Error | undefined) ?? stream.errored ?? undefined))
+    finish(() => died((cause as Error | undefined) ?? stream.errored ?? undefined))
   }
   stream.on('end', () => {
     // readable-stream 2 ends a stream that is destroyed.
     if (stream.readableEnded === undefined && stream.destroyed) die()
-    else finish(watcher.ended)
+    else finish(ended)
   })
   stream.on('close', () => {
     // An HTTP/2 request says that it has closed while its last bytes still wait to be read.

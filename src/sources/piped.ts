@@ -1,28 +1,23 @@
 // What `pipe()` leaves undone: it passes on neither a source's death nor a destination's.
 import type { Readable, Writable } from 'node:stream'
+import { leavesBodyAlone } from '../http/plan.js'
 import { discard, discardIfLeft } from './discard.js'
 import { claim, hasEnded } from './node-internals.js'
 import { isRequest, type NodeStream } from './node-stream.js'
-import { watchEnding } from './node-watch.js'
-
-interface Follower {
-  died(cause: Error | undefined): void
-  /** Whether the parser's error leaves the body to someone else. */
-  leavesBodyAlone(): boolean
-}
+import { type Died, watchEnding } from './node-watch.js'
 
 /** Follows a stream for as long as it is piped to the parser, and then sees to it that no request stalls. */
-export function followPipe(stream: NodeStream, parser: Writable, follower: Follower): void {
+export function followPipe(stream: NodeStream, parser: Writable, died: Died): void {
   const { socket } = stream
   let piped = true
   claim(stream)
-  if (!hasEnded(stream)) watchEnding(stream, { ended() {}, died: (cause) => piped && follower.died(cause) })
+  if (!hasEnded(stream)) watchEnding(stream, (cause) => piped && died(cause))
   parser.on('unpipe', function unpiped(from: Readable): void {
     if (from !== (stream as unknown)) return
     parser.off('unpipe', unpiped)
     piped = false
     if (!parser.destroyed || !isRequest(stream)) return
-    if (follower.leavesBodyAlone()) discardIfLeft(stream, socket)
+    if (leavesBodyAlone(parser.errored)) discardIfLeft(stream, socket)
     else discard(stream, socket)
   })
 }

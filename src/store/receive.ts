@@ -47,7 +47,7 @@ export class Reception<Stream> {
     this.#upload = new Upload(store)
     this.#budget = new TextBudget('The text of the form', options.limits, Infinity)
     this.#isCallers = typeof options.store === 'function'
-    this.#queue.consumer = { serve: () => (this.#watchStore ? this.#watchStore() : this.#fields.serve()) }
+    this.#queue.onUpdate(() => (this.#watchStore ? this.#watchStore() : this.#fields.serve()))
   }
 
   async run(): Promise<Upload<object>> {

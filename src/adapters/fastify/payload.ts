@@ -64,8 +64,7 @@ export class PayloadSource implements Source, Receiver {
   open(receiver: Receiver): void {
     this.#receiver = receiver
     const raw = this.#raw
-    if (this.#payload !== raw && !hasEnded(raw))
-      watchEnding(raw, { ended() {}, died: (cause) => this.die(aborted(cause)) })
+    if (this.#payload !== raw && !hasEnded(raw)) watchEnding(raw, (cause) => this.die(aborted(cause)))
     this.#source.open(this)
   }
 

@@ -1,6 +1,5 @@
 import { Writable } from 'node:stream'
 import type { Request } from 'express'
-import { ignore } from '../../core/errors.js'
 import { MULTIPART_TYPE, readContentType } from '../../http/headers.js'
 import { discard } from '../../sources/discard.js'
 import { claim, hasEnded } from '../../sources/node-internals.js'
@@ -50,10 +49,10 @@ class HandledSource extends WrittenSource {
       write: (chunk, _encoding, done) => (this.#input ? this.write(chunk, done) : done()),
     })
     this.#input = input
-    watchEnding(input, { ended: ignore, died: (cause) => input.writableFinished || receiver.die(cause) })
+    watchEnding(input, (cause) => input.writableFinished || receiver.die(cause))
     input.on('finish', () => receiver.end())
     claim(req)
-    if (!hasEnded(req)) watchEnding(req, { ended: ignore, died: (cause) => receiver.die(cause) })
+    if (!hasEnded(req)) watchEnding(req, (cause) => receiver.die(cause))
     guard(
       () => this.#options.streamHandler?.(req, input),
       (error) => receiver.end(error as Error),

@@ -53,7 +53,7 @@ export class Upload {
       UPLOAD_LIMITS,
       (demand) => new FileStream(demand, limits.fileSize ?? Infinity, config.fileHwm),
     )
-    this.#queue.consumer = this
+    this.#queue.onUpdate(() => this.#serve())
     this.#body = new BodyBuilder(limits)
     this.#list = new FileList(req, selection)
     this.#files = new StoredFiles(req, config.storage)
@@ -69,7 +69,7 @@ export class Upload {
     if (this.#state !== 'over') this.#stallTimer = watchForStall(this.#queue, () => this.#refuse(aborted()))
   }
 
-  serve(): void {
+  #serve(): void {
     const queue = this.#queue
     try {
       while (this.#state === 'reading' && queue.ending !== 'died' && this.#files.writing < MOST_WRITES) {

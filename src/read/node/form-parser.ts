@@ -4,7 +4,6 @@ import { checkOptions } from '../../core/check-options.js'
 import { aborted, ignore } from '../../core/errors.js'
 import { specimens } from '../../core/specimen.js'
 import type { FileInfo } from '../../core/tokenizer.js'
-import { leavesBodyAlone } from '../../http/plan.js'
 import { lossOf, messageOf, type NodeStream } from '../../sources/node-stream.js'
 import { followPipe } from '../../sources/piped.js'
 import { WrittenSource } from '../../sources/written.js'
@@ -62,7 +61,7 @@ export class FormParser<
     super(STREAM_OPTIONS)
     checkOptions(options, PARSER_RULES)
     this.#emitter = new FieldEmitter(this, this.#source, options)
-    this.#emitter.consumer = { serve: () => this.#serve() }
+    this.#emitter.onUpdate(() => this.#serve())
     this.#emitter.driver.watch(options.signal)
     keepSpecimens()
   }
@@ -86,6 +85,8 @@ export class FormParser<
   override _destroy(error: Error | null, callback: Callback): void {
     const { driver, ending, isDelivered } = this.#emitter
     driver.unwatch()
+    // The collector is slow to notice that a Writable has gone, and the whole request would wait with it.
+    this.#lastPiped = undefined
     // After its own failure the parser keeps the fields before it, for a loop.
     const isOwn = ending === 'complete' ? isDelivered && !error : ending !== undefined && error === this.#emitter.error
     if (!isOwn) driver.stop(error ?? aborted())
@@ -166,10 +167,7 @@ export class FormParser<
     const loss = stream === this.#lastPiped ? undefined : lossOf(stream, message)
     this.#lastPiped = stream
     if (loss) driver.fail(loss)
-    followPipe(stream, this, {
-      died: (cause) => driver.die(aborted(cause)),
-      leavesBodyAlone: () => leavesBodyAlone(this.errored),
-    })
+    followPipe(stream, this, (cause) => driver.die(aborted(cause)))
     if (emitter.ending === undefined) return
     // The one thing that stops pipe() from letting a refused body flow.
     Object.defineProperty(this, 'writableNeedDrain', { value: true })

@@ -33,7 +33,7 @@ export class FormParserStream<Selector extends StreamSelector = undefined, Multi
     const source = new WrittenSource()
     this.#queue = new FieldQueue(source, options, STREAMING, openWebStream)
     this.#iterator = new FieldIterator(this.#queue)
-    this.#queue.consumer = { serve: () => this.#serve() }
+    this.#queue.onUpdate(() => this.#serve())
     this.writable = this.#openWritable(source)
     this.readable = this.#openReadable(options.signal)
     this.#queue.driver.start()
