@@ -2,12 +2,13 @@
 import assert from 'node:assert/strict'
 import { prepare, SIZES } from './bodies/index.js'
 import { CHECKS } from './checks.js'
+import * as floors from './contenders/floors.js'
 import * as multipart from './contenders/multipart.js'
 import * as structured from './contenders/structured.js'
 import * as urlencoded from './contenders/urlencoded.js'
 import { median } from './statistics.js'
 
-const GROUPS = Object.entries({ ...urlencoded, ...multipart, ...structured }).filter(([kind]) => kind in CHECKS)
+const GROUPS = [urlencoded, multipart, structured, floors].flatMap(Object.entries).filter(([kind]) => kind in CHECKS)
 const ROUNDS = 7
 const SAMPLE_MS = 15
 /** Code that runs once for each body, part or file needs many thousands of them before V8 has compiled it all. */

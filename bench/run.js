@@ -12,10 +12,11 @@ import { ROWS } from './rows.js'
 import { awkward } from './studies/awkward.js'
 import { bombs } from './studies/bombs.js'
 import { command, upload } from './studies/files.js'
+import { floors } from './studies/floors.js'
 import { held, imports, memory } from './studies/memory.js'
 import { servers, stalls } from './studies/servers.js'
 
-const STUDIES = { servers, memory, imports, stalls, bombs, awkward, held, upload, command }
+const STUDIES = { servers, memory, imports, stalls, bombs, awkward, held, upload, command, floors }
 const REPORTED = [...ROWS.filter(({ title }) => title).map(({ id }) => id), 'servers', 'memory', 'imports']
 
 const path = (relative) => fileURLToPath(new URL(`../${relative}`, import.meta.url))

@@ -24,7 +24,7 @@ function orderSchema({ number, checkbox }) {
 }
 
 const same = (schema) => schema
-const PLAIN = orderSchema({ number: same, checkbox: () => z.boolean() })
+export const PLAIN = orderSchema({ number: same, checkbox: () => z.boolean() })
 const FORM_DATA = zfd.formData(orderSchema({ number: zfd.numeric, checkbox: zfd.checkbox }))
 // Conform would otherwise rebuild its coercing schema on every call.
 const CONFORM = {

@@ -18,10 +18,11 @@ const limits = { fields: Infinity }
 const BUSBOY = { headers, limits: { fieldNameSize: Infinity, fieldSize: Infinity, fields: Infinity } }
 const QS = { parameterLimit: Infinity, arrayLimit: Infinity }
 
-const text = ({ chunks }) => (chunks.length === 1 ? chunks[0] : Buffer.concat(chunks)).toString()
+export const joined = ({ chunks }) => (chunks.length === 1 ? chunks[0] : Buffer.concat(chunks))
+const text = (body) => joined(body).toString()
 const parseQuerystring = (input, options) => querystring.parse(input, '&', '=', { maxKeys: 0, ...options })
 
-function seeRecord(record, see) {
+export function seeRecord(record, see) {
   for (const key in record) {
     const value = record[key]
     if (typeof value === 'string') see(key, value)
@@ -40,7 +41,7 @@ function readRecord(record, { keys }, see) {
 }
 
 /** Runs Express middleware on a request that has no socket behind it. */
-function middleware(parse) {
+export function middleware(parse) {
   const socket = { readable: true, resume() {}, on() {} }
   return ({ bytes }, see) =>
     new Promise((resolve, reject) => {
@@ -87,11 +88,10 @@ export const ALL_FIELDS = {
   async 'collect(Request)'(body, see) {
     for (const [key, value] of await formtap.collect(request(body), { limits })) see(key, value)
   },
-  'decode, iterate'({ chunks }, see) {
-    for (const [key, value] of formtap.decode(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks))) see(key, value)
+  'decode, iterate'(body, see) {
+    for (const [key, value] of formtap.decode(joined(body))) see(key, value)
   },
-  'decode, toObject': ({ chunks }, see) =>
-    seeRecord(formtap.decode(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks)).toObject(), see),
+  'decode, toObject': (body, see) => seeRecord(formtap.decode(joined(body)).toObject(), see),
   'formtap/express': middleware(urlencoded()),
   'body-parser': middleware(bodyParser.urlencoded()),
   URLSearchParams(body, see) {
@@ -109,8 +109,7 @@ export const ALL_FIELDS = {
 
 /** What they must show: the first value of each of `body.keys`. */
 export const SOME_KEYS = {
-  'decode, 20 keys': (body, see) =>
-    readMap(formtap.decode(body.chunks.length === 1 ? body.chunks[0] : Buffer.concat(body.chunks)), body, see),
+  'decode, 20 keys': (body, see) => readMap(formtap.decode(joined(body)), body, see),
   'collect, 20 keys': async (body, see) => readMap(await formtap.collect(body.chunks), body, see),
   'URLSearchParams, 20 keys': (body, see) => readMap(new URLSearchParams(text(body)), body, see),
   'node:querystring, 20 keys': (body, see) => readRecord(parseQuerystring(text(body)), body, see),
