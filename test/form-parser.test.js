@@ -163,6 +163,33 @@ describe('the readable side', () => {
     await expect(gather(parser)).rejects.toThrow(RangeError)
   })
 
+  test('fails a late loop, though a listener destroyed the parser in the middle of a chunk', async () => {
+    const reason = new Error('enough')
+    const parser = new FormParser().on('field', (key) => void (key === 'b' && parser.destroy(reason)))
+    await failure(parser.end('a&b&c&d'))
+    await expect(parser[Symbol.asyncIterator]().next()).rejects.toBe(reason)
+  })
+
+  test('gives a loop a field that was peeked at and put back', async () => {
+    const parser = new FormParser()
+    const peeked = once(parser, 'data')
+    await turn()
+    parser.write('a=1&')
+    parser.pause().unshift(...(await peeked))
+    const keys = []
+    setImmediate(() => parser.end('b=2'))
+    for await (const { key } of parser) keys.push(key)
+    expect(keys).toEqual(['a', 'b'])
+  })
+
+  test('gives a loop the field that it has put back', async () => {
+    const parser = new FormParser()
+    const keys = []
+    setImmediate(() => parser.end('a&b&c'))
+    for await (const field of parser) if (keys.push(field.key) === 1) parser.unshift(field)
+    expect(keys).toEqual(['a', 'a', 'b', 'c'])
+  })
+
   test('is destroyed when a loop is left', async () => {
     const parser = new FormParser().end(numbered(100))
     for await (const _ of parser) break

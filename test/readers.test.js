@@ -126,6 +126,18 @@ describe.each([
     }
   })
 
+  test('stops for a signal that fires in the middle of a chunk', async () => {
+    const controller = new AbortController()
+    const only = (key) => {
+      if (key === 'c') controller.abort('enough')
+      return true
+    }
+    const loop = async () => {
+      for await (const _ of read(['a&', 'b&c&d&e'], { signal: controller.signal, only }));
+    }
+    await expect(loop()).rejects.toBe('enough')
+  })
+
   test('gives a slow reader all the fields before a fault in the compression', async () => {
     const gzip = gzipSync(`${`k=${'v'.repeat(997)}&`.repeat(200)}last`)
     const junk = Buffer.from('\0\n')

@@ -43,9 +43,9 @@ export class FieldQueue<Stream> implements Sink {
     return this.#next === this.#list.length && this.reading?.settled !== false
   }
 
-  /** Whether nothing but the ending is left to deliver. */
+  /** Whether nothing but the ending is left to deliver. The rest of a slice is queued even after a stop. */
   get isDelivered(): boolean {
-    return this.isEmpty
+    return this.isEmpty || this.ending === 'stopped'
   }
 
   /** Whether the ending came in the middle of a streamed value. */

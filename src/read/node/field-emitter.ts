@@ -58,7 +58,7 @@ export class FieldEmitter extends FieldQueue<Readable> {
 
   override get isDelivered(): boolean {
     // The listener of a value that was cut short may be waiting for an end that never comes.
-    return this.isEmpty && (this.#pendingListeners === 0 || this.cutsValue || this.#parser.destroyed)
+    return super.isDelivered && (this.#pendingListeners === 0 || this.cutsValue || this.#parser.destroyed)
   }
 
   /** Whether fields that waited on the readable side before a loop began are still there for it. */
@@ -128,6 +128,11 @@ export class FieldEmitter extends FieldQueue<Readable> {
   /** To be called after each `read`. */
   afterRead(): void {
     if (this.#parser.readableLength === 0 && (this.#buffered >= BUFFERED_TEXT || this.ending)) this.update()
+  }
+
+  /** To be called after each `unshift`, or a loop would not look for that field. */
+  afterUnshift(): void {
+    this.#buffered++
   }
 
   deliver(): void {

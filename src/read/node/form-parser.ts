@@ -110,6 +110,12 @@ export class FormParser<
   }
 
   /** @internal */
+  override unshift(field: unknown): void {
+    super.unshift(field)
+    this.#emitter.afterUnshift()
+  }
+
+  /** @internal */
   override pause(): this {
     this.#emitter.takersChanged()
     return super.pause()
