@@ -246,7 +246,7 @@ export class Driver implements Receiver {
   #look(lookahead: Lookahead, slice: Chunk, last: boolean): void {
     // It may scan more than once, and does not count its fields.
     this.pacer.spend(8 * slice.length)
-    const seen = lookahead.write(slice, last)
+    const seen = lookahead(slice, last)
     if (seen === undefined) return
     this.#lookahead = undefined
     this.#startTokenizer(seen.charset ?? this.plan?.charset)

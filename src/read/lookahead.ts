@@ -5,11 +5,11 @@ import type { TextOptions } from '../core/options.js'
 import type { Plan } from '../http/plan.js'
 import { createTokenizer } from './formats.js'
 
-/** Looks at the start of a body, or at all of it, before it is parsed. */
-export interface Lookahead {
-  /** Once it has seen enough, gives the chunks to parse, and the charset if it has found one. */
-  write(chunk: Chunk, last: boolean): { chunks: Chunk[]; charset: string | undefined } | undefined
-}
+/**
+ * Is given the start of a body, or all of it, before that is parsed. Once it has seen enough, it gives the chunks to
+ * parse, and the charset if it has found one.
+ */
+export type Lookahead = (chunk: Chunk, last: boolean) => { chunks: Chunk[]; charset: string | undefined } | undefined
 
 /** The chunks that a lookahead has had, in as few pieces as can be. */
 export class HeldChunks {
@@ -44,11 +44,9 @@ export function searchForCharset(name: string, options: TextOptions, plan: Plan)
 export function untilCharsetField(name: string, options: TextOptions, plan: Plan): Lookahead {
   const search = searchForCharset(name, options, plan)
   const held = new HeldChunks(plan)
-  return {
-    write(chunk: Chunk, last: boolean): ReturnType<Lookahead['write']> {
-      const isOver = search.write(chunk, last)
-      held.add(chunk)
-      return isOver ? { chunks: held.chunks, charset: search.label } : undefined
-    },
+  return (chunk, last) => {
+    const isOver = search.write(chunk, last)
+    held.add(chunk)
+    return isOver ? { chunks: held.chunks, charset: search.label } : undefined
   }
 }

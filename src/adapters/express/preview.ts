@@ -21,14 +21,12 @@ export function preview(
   const unlimited = { ...plan, limits: { ...plan.limits, fields: Infinity } }
   const field = charsetField === undefined ? undefined : searchForCharset(charsetField, {}, unlimited)
   const sentinel = charsetSentinel ? searchForCharset(SENTINEL, {}, unlimited) : undefined
-  return {
-    write(chunk: Chunk, last: boolean): ReturnType<Lookahead['write']> {
-      held.add(chunk)
-      field?.write(chunk, last)
-      sentinel?.write(chunk, last)
-      if (!last) return undefined
-      const { chunks } = held
-      return { chunks, charset: decide(chunks, field?.label ?? SENTINEL_CHARSETS.get(sentinel?.label ?? '')) }
-    },
+  return (chunk, last) => {
+    held.add(chunk)
+    field?.write(chunk, last)
+    sentinel?.write(chunk, last)
+    if (!last) return undefined
+    const { chunks } = held
+    return { chunks, charset: decide(chunks, field?.label ?? SENTINEL_CHARSETS.get(sentinel?.label ?? '')) }
   }
 }

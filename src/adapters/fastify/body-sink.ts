@@ -1,4 +1,3 @@
-import type { Chunk } from '../../core/bytes.js'
 import { ignore } from '../../core/errors.js'
 import { specimens } from '../../core/specimen.js'
 import type { Plan } from '../../http/plan.js'
@@ -33,7 +32,7 @@ export class BodySink extends RecordBuilder implements Sink {
     const { parser, rawBody } = this.#options
     if (!parser && !rawBody) return undefined
     const held = new HeldChunks(plan)
-    const write = (chunk: Chunk, last: boolean): ReturnType<Lookahead['write']> => {
+    return (chunk, last) => {
       held.add(chunk)
       if (!last) return undefined
       const bytes = toBuffer(held.chunks)
@@ -41,7 +40,6 @@ export class BodySink extends RecordBuilder implements Sink {
       this.#parsed = parser?.(bytes.toString())
       return { chunks: parser ? [] : held.chunks, charset: undefined }
     }
-    return { write }
   }
 
   settle(ending: Ending, error: unknown): void {
