@@ -1,5 +1,5 @@
 import { kindOf } from '../core/bytes.js'
-import { checkOptions, isObject } from '../core/check-options.js'
+import { checkOptions, isObject, type Rules } from '../core/check-options.js'
 import { bodyConsumed, FormError, ignore, quote } from '../core/errors.js'
 import { stricter } from '../core/limits.js'
 import { READ_RULES } from '../core/options.js'
@@ -35,7 +35,7 @@ type FieldSource =
   | ReadableStream<FieldItem>
   | { readonly readable: ReadableStream<FieldItem> }
 
-const RULES_WITH_PARSER = { limits: READ_RULES.limits, signal: READ_RULES.signal }
+const RULES_WITH_PARSER: Rules = { limits: READ_RULES.limits, signal: READ_RULES.signal }
 
 /**
  * Reads a whole form into a `QueryMap`. By default it takes up to 32 MiB and 1,000,000 fields, or 100,000 over
@@ -110,7 +110,7 @@ async function collectParser(parser: { [COLLECT](): Handover }, options: Collect
     const unchecked = driver.relimit(stricter(driver.options.limits, options.limits), COLLECTING)
     const add = adderOf(list, {}, unchecked && new FieldBudget(unchecked))
     driver.watch(options.signal)
-    if (driver.plan === undefined && driver.refusesHeaders()) driver.start()
+    if (driver.refusesHeaders()) driver.start()
     for await (const field of fields) add(field)
   } catch (error) {
     driver.stop(error)
@@ -124,10 +124,7 @@ function adderOf(list: FieldList, options: CollectOptions, budget: FieldBudget |
   const only = toPredicate(options.only)
   return (item) => {
     const isPair = Array.isArray(item) && item.length === 2
-    const { key, value, filename } = (isPair ? { key: item[0], value: item[1] } : Object(item)) as Record<
-      string,
-      unknown
-    >
+    const { key, value, filename }: Record<string, unknown> = isPair ? { key: item[0], value: item[1] } : Object(item)
     if (typeof key !== 'string') throw new TypeError(`Expected bytes, a string or a field, but got ${kindOf(item)}`)
     if (only && !only(key)) return
     if (filename !== undefined || kindOf(value) === 'file') throw unexpectedFile(key)

@@ -73,8 +73,9 @@ export class Driver implements Receiver {
     return this.#options
   }
 
-  /** Whether the `headers` option is refused by itself, before there is a source to say more. */
+  /** Whether reading has yet to begin, and the `headers` option is refused without a source to say more. */
   refusesHeaders(): boolean {
+    if (this.plan !== undefined) return false
     try {
       this.#earlyPlan ??= makePlan(this.#options, undefined, this.#defaults)
       return false

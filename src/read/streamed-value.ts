@@ -1,6 +1,6 @@
 import { copyOf } from '#platform'
 import { ByteBuffer } from '../core/bytes.js'
-import { FormError, quote } from '../core/errors.js'
+import { FormError, ignore, quote } from '../core/errors.js'
 import { Queue } from '../core/queue.js'
 import { specimens } from '../core/specimen.js'
 import type { FileHead } from '../core/tokenizer.js'
@@ -151,4 +151,4 @@ function takeBytes(buffer: ByteBuffer): Uint8Array {
   return bytes
 }
 
-const keepSpecimens = specimens(() => new StreamedValue('', undefined, { update() {} }))
+const keepSpecimens = specimens(() => new StreamedValue('', undefined, { update: ignore }))

@@ -1,11 +1,10 @@
 import { asBytes } from '../core/bytes.js'
 import { isObject } from '../core/check-options.js'
-import { bodyConsumed } from '../core/errors.js'
 import { header } from '../http/headers.js'
 import { iterableSource } from './iterator.js'
 import { isFromSocket, isIncomingMessage } from './node-internals.js'
 import { http2StreamOf, messageOf, type NodeStream } from './node-stream.js'
-import type { Source } from './source.js'
+import { refuseAsRead, type Source } from './source.js'
 
 type StandIn = NodeStream & { readonly body?: unknown; readonly readableLength?: number }
 
@@ -21,11 +20,7 @@ export function standInSource(request: StandIn): Source | undefined {
   const source = iterableSource(isSet ? [body] : [])
   // Whoever sets a body seldom sets its length.
   source.message = { headers, bodyless: !isSet && messageOf(request)?.bodyless === true }
-  if (isParsed) {
-    source.checkUnread = (): never => {
-      throw bodyConsumed()
-    }
-  }
+  if (isParsed) source.checkUnread = refuseAsRead
   return source
 }
 

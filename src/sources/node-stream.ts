@@ -104,10 +104,6 @@ export class NodeStreamSource implements Source {
   open(receiver: Receiver): void {
     const stream = this.#stream
     this.#receiver = receiver
-    if (hasEnded(stream)) {
-      receiver.end()
-      return
-    }
     claim(stream)
     if (stream.listenerCount('readable') > 0) this.#driveByReads()
     watchEnding(

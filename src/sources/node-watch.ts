@@ -5,8 +5,12 @@ import { type Http2Stream, http2StreamOf, type NodeStream } from './node-stream.
 
 export type Died = (cause: Error | undefined) => void
 
-/** Calls one of the two, once, when a stream that has not ended yet comes to its end. */
+/** Calls one of the two, once, when a stream comes to its end, or at once if it has. */
 export function watchEnding(stream: NodeStream, died: Died, ended: () => void = ignore): void {
+  if (hasEnded(stream)) {
+    ended()
+    return
+  }
   let over = false
   let connection: Connection | undefined
   const finish = (tell: () => void): void => {

@@ -2,7 +2,7 @@
 import type { Readable, Writable } from 'node:stream'
 import { leavesBodyAlone } from '../http/plan.js'
 import { discard, discardIfLeft } from './discard.js'
-import { claim, hasEnded } from './node-internals.js'
+import { claim } from './node-internals.js'
 import { isRequest, type NodeStream } from './node-stream.js'
 import { type Died, watchEnding } from './node-watch.js'
 
@@ -11,7 +11,7 @@ export function followPipe(stream: NodeStream, parser: Writable, died: Died): vo
   const { socket } = stream
   let piped = true
   claim(stream)
-  if (!hasEnded(stream)) watchEnding(stream, (cause) => piped && died(cause))
+  watchEnding(stream, (cause) => piped && died(cause))
   parser.on('unpipe', function unpiped(from: Readable): void {
     if (from !== (stream as unknown)) return
     parser.off('unpipe', unpiped)

@@ -1,4 +1,5 @@
 import type { Chunk } from '../core/bytes.js'
+import { bodyConsumed } from '../core/errors.js'
 import type { HeadersLike } from '../http/headers.js'
 
 /** Bytes or strings: a Node or Web stream, a `Blob`, any iterable of chunks, or one whole chunk. */
@@ -40,4 +41,9 @@ export interface Source {
   leave?(reason: unknown): void
   /** Gives up on the rest, opened or not. An HTTP request stays able to take its answer. */
   release(reason?: unknown): void
+}
+
+/** The `checkUnread` of a source whose body is known to have been read. */
+export function refuseAsRead(): never {
+  throw bodyConsumed()
 }

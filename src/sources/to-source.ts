@@ -1,13 +1,12 @@
 import { asBytes, kindOf } from '../core/bytes.js'
 import { isObject } from '../core/check-options.js'
 import { isBlob } from '../core/each-field.js'
-import { bodyConsumed } from '../core/errors.js'
 import type { HeadersLike } from '../http/headers.js'
 import { requestBehind } from './hono-request.js'
 import { iterableSource } from './iterator.js'
 import { standInSource } from './mock-request.js'
 import { isNodeStream, NodeStreamSource } from './node-stream.js'
-import type { Source } from './source.js'
+import { refuseAsRead, type Source } from './source.js'
 import { WebStreamSource } from './web-stream.js'
 
 /** A fetch `Request` or `Response`. Firefox's requests and the polyfills have no `body`. */
@@ -39,11 +38,7 @@ function fetchSource(message: FetchMessage): Source {
       ? new WebStreamSource(body as ReadableStream, !isResponse)
       : toSource(body === undefined ? wholeBody(message) : (body ?? []))
   source.message = { headers, bodyless: body === null, decompressed: isResponse }
-  if (message.bodyUsed) {
-    source.checkUnread = (): never => {
-      throw bodyConsumed()
-    }
-  }
+  if (message.bodyUsed) source.checkUnread = refuseAsRead
   return source
 }
 

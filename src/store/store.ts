@@ -1,4 +1,5 @@
 import { ByteBuffer } from '../core/bytes.js'
+import { ignore } from '../core/errors.js'
 import type { FileField } from '../read/options.js'
 import { SourceReader } from '../sources/source-reader.js'
 import { toSource } from '../sources/to-source.js'
@@ -19,7 +20,7 @@ export const MEMORY_STORE: Store<unknown, { file: File }> = {
     bytes.clear()
     return { file }
   },
-  remove(): void {},
+  remove: ignore,
 }
 
 export function functionStore<Stream, Stored>(

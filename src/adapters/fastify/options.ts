@@ -1,5 +1,5 @@
 import type { FastifyRequest } from 'fastify'
-import { BOOLEAN, COUNT, checkOptions } from '../../core/check-options.js'
+import { BOOLEAN, COUNT, checkOptions, type Rules } from '../../core/check-options.js'
 import { TEXT_RULES } from '../../core/options.js'
 import type { ParserOptions } from '../../read/options.js'
 
@@ -24,7 +24,7 @@ export interface FormtapOptions {
 /** What a route's `config.formStream` holds. */
 export type FormStream = ParserOptions | ((request: FastifyRequest) => ParserOptions | Promise<ParserOptions>)
 
-const RULES = { ...TEXT_RULES, bodyLimit: COUNT, rawBody: BOOLEAN, inflate: BOOLEAN, inflateRatio: COUNT }
+const RULES: Rules = { ...TEXT_RULES, bodyLimit: COUNT, rawBody: BOOLEAN, inflate: BOOLEAN, inflateRatio: COUNT }
 
 /** Options that it does not know are ignored, as Fastify passes on its own, such as `prefix`. */
 export function checkPluginOptions(options: FormtapOptions): void {

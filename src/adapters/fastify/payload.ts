@@ -4,7 +4,7 @@ import { utf8Length } from '#platform'
 import type { Chunk } from '../../core/bytes.js'
 import { aborted, bodyDiscarded, ignore } from '../../core/errors.js'
 import { discard, discardIfLeft } from '../../sources/discard.js'
-import { hasEnded, onAnswered } from '../../sources/node-internals.js'
+import { onAnswered } from '../../sources/node-internals.js'
 import { watchEnding } from '../../sources/node-watch.js'
 import type { Message, Receiver, Source } from '../../sources/source.js'
 import { toSource } from '../../sources/to-source.js'
@@ -64,7 +64,7 @@ export class PayloadSource implements Source, Receiver {
   open(receiver: Receiver): void {
     this.#receiver = receiver
     const raw = this.#raw
-    if (this.#payload !== raw && !hasEnded(raw)) watchEnding(raw, (cause) => this.die(aborted(cause)))
+    if (this.#payload !== raw) watchEnding(raw, (cause) => this.die(aborted(cause)))
     this.#source.open(this)
   }
 

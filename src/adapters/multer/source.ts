@@ -2,7 +2,7 @@ import { Writable } from 'node:stream'
 import type { Request } from 'express'
 import { MULTIPART_TYPE, readContentType } from '../../http/headers.js'
 import { discard } from '../../sources/discard.js'
-import { claim, hasEnded } from '../../sources/node-internals.js'
+import { claim } from '../../sources/node-internals.js'
 import { watchEnding } from '../../sources/node-watch.js'
 import type { Receiver, Source } from '../../sources/source.js'
 import { toSource } from '../../sources/to-source.js'
@@ -52,7 +52,7 @@ class HandledSource extends WrittenSource {
     watchEnding(input, (cause) => input.writableFinished || receiver.die(cause))
     input.on('finish', () => receiver.end())
     claim(req)
-    if (!hasEnded(req)) watchEnding(req, (cause) => receiver.die(cause))
+    watchEnding(req, (cause) => receiver.die(cause))
     guard(
       () => this.#options.streamHandler?.(req, input),
       (error) => receiver.end(error as Error),

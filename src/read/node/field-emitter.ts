@@ -12,7 +12,7 @@ import { openNodeStream } from './value-readable.js'
 type Listener = (this: Readable, key: string, value: string | Readable, file?: Partial<FileInfo>) => unknown
 
 /** Who takes a field once the listeners have had it. With `'nobody'` yet, it waits on the readable side. */
-export type Taker = 'nobody' | 'listeners' | 'reader' | 'loop'
+type Taker = 'nobody' | 'listeners' | 'reader' | 'loop'
 
 /** Characters that may wait in the readable side's buffer, which by itself counts only objects. */
 const BUFFERED_TEXT = 64 * 1024

@@ -160,7 +160,7 @@ export class FormParser<
   /** Headers can be refused before a source comes, but not before somebody can hear it. */
   #refuseSoon(): void {
     const { driver } = this.#emitter
-    if (driver.plan === undefined && driver.refusesHeaders()) process.nextTick(() => driver.start())
+    if (driver.refusesHeaders()) process.nextTick(() => driver.start())
   }
 
   #follow(stream: NodeStream): void {
