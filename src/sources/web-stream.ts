@@ -10,6 +10,7 @@ export class WebStreamSource extends PulledSource {
   readonly #stream: ReadableStream
   readonly #isRequest: boolean
   #reader: ReadableStreamDefaultReader | undefined
+  /** Unlike the one that gets the items, it is kept after `release`: a refused body may still die. */
   #receiver: Receiver | undefined
   #watched = false
 

@@ -28,7 +28,7 @@ export class Reception<Stream> {
   readonly #store: Store<Stream, object>
   readonly #upload: Upload<object>
   readonly #budget: TextBudget
-  readonly #isCallers: boolean
+  readonly #storeIsFunction: boolean
   #texts = 0
   /** Called whenever the queue has moved, while a store is at work. */
   #watchStore: (() => void) | undefined
@@ -46,7 +46,7 @@ export class Reception<Stream> {
     this.#store = store
     this.#upload = new Upload(store)
     this.#budget = new TextBudget('The text of the form', options.limits, Infinity)
-    this.#isCallers = typeof options.store === 'function'
+    this.#storeIsFunction = typeof options.store === 'function'
     this.#queue.onUpdate(() => (this.#watchStore ? this.#watchStore() : this.#fields.serve()))
   }
 
@@ -81,7 +81,7 @@ export class Reception<Stream> {
     const { key, filename, type, path } = field
     const value = this.#queue.reading as NonNullable<FieldQueue<Stream>['reading']>
     const saving = this.#store.save(field)
-    const stored = await (this.#isCallers ? this.#unlessStuck(saving) : saving)
+    const stored = await (this.#storeIsFunction ? this.#unlessStuck(saving) : saving)
     const file: UploadedFile = { key, filename, type, path, size: value.size }
     // A store may be done before the file is.
     const noteSize = (): void => {
