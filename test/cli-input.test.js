@@ -212,3 +212,15 @@ test.each([
 ])('%s takes %j as it is', async (command, input, out) => {
   expect(await read(command, input)).toEqual(done(out))
 })
+
+test.each([
+  ['a blank in a long path', `GET /${'a'.repeat(100_000)} b?q=1 HTTP/1.1\r\n\r\n`],
+  ['a cut version after a long query', `GET /?q=${'a'.repeat(900_000)} HTT`],
+])('a request line with %s is refused', async (_name, input) => {
+  expect(await read('decode', input)).toEqual(refused(/first line of the request/))
+})
+
+test('a key of many blanks in brackets is not JSON', async () => {
+  const key = `[${' '.repeat(900_000)}x]`
+  expect(await read('decode --json', `${key}=1`)).toEqual(done(records({ [key]: '1' })))
+})

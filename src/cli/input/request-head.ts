@@ -15,7 +15,8 @@ export interface RequestHead {
 }
 
 const REQUEST_START = new RegExp(`^${METHOD}`)
-const REQUEST_LINE = /^(\S+ [^ ?#]*\??)([^ #]*)[^ ]*( HTTP\/\d(?:\.\d)?)? *$/
+/** Each part starts with a character that the one before cannot hold, so a line that does not match fails in linear time. */
+const REQUEST_LINE = /^(\S+ [^ ?#]*)(?:\?([^ #]*))?(?:#[^ ]*)?( HTTP\/\d(?:\.\d)?)? *$/
 const HEADER_LINE = /^([\w!#$%&'*+.^`|~-]+):(.*)$/s
 
 export async function isRequest(reader: ByteReader): Promise<boolean> {
@@ -43,17 +44,17 @@ function headTooLarge(): Error {
 export async function readHead(reader: ByteReader): Promise<RequestHead> {
   const start = reader.offset
   const { text } = await readLine(reader)
-  const [, beforeQuery, query, version] = REQUEST_LINE.exec(text) ?? []
-  if (query === undefined && /\r[\w-]+:/.test(text))
-    throw new Error('The lines of the request end in CR, not CRLF or LF')
-  if (query === undefined) throw new Error('The first line of the request is cut off, or not like POST /path HTTP/1.1')
+  const match = REQUEST_LINE.exec(text)
+  if (!match && /\r[\w-]+:/.test(text)) throw new Error('The lines of the request end in CR, not CRLF or LF')
+  if (!match) throw new Error('The first line of the request is cut off, or not like POST /path HTTP/1.1')
+  const [, methodAndPath, query = '', version] = match
   const { headers, isWhole } = await readHeaders(reader)
   // A request that was written by hand may lack the version, but then only a header shows that the line is whole.
   if (!version && Object.keys(headers).length === 0) throw cutOff('in its first line, which has no HTTP version')
   const isGet = /^(GET|HEAD) /.test(text)
   // A GET is often copied without the empty line at its end, and its query is whole by then.
   if (!isWhole && !isGet) throw cutOff('before the empty line that ends its headers')
-  return { isGet, queryStart: start + beforeQuery.length, query, headers }
+  return { isGet, queryStart: start + methodAndPath.length + '?'.length, query, headers }
 }
 
 /** Reads up to an empty line. `isWhole` says whether there was one. */
