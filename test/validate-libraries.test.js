@@ -172,3 +172,12 @@ describe.each(Object.entries(LIBRARIES))('with %s', (_name, schemas) => {
     }
   })
 })
+
+test.each([
+  [/^\p{L}+$/u, 'é'],
+  [/^[\u{1F600}-\u{1F64F}]$/u, '😀'],
+  [/^[\w-.]+$/, 'a-b'],
+])('a value is converted under a key that matches %s', async (pattern, key) => {
+  const schema = z.looseRecord(z.string().regex(pattern), z.number())
+  expect(await validate([[key, '1']], schema)).toEqual({ [key]: 1 })
+})

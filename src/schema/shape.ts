@@ -76,6 +76,15 @@ function emptyShape(): Shape {
   return { takes: 0, literals: new Set(), lists: [], objects: [] }
 }
 
+/** JSON Schema drops a pattern's flags. `\p{L}` needs the `u` flag, and `\-` is an error with it. */
+function toRegExp(pattern: string): RegExp {
+  try {
+    return new RegExp(pattern, 'u')
+  } catch {
+    return new RegExp(pattern)
+  }
+}
+
 class ShapeReader {
   readonly #root: Keywords
   /** A shape is entered here before its children are read, so a recursive schema gives a cycle of shapes. */
@@ -124,7 +133,7 @@ class ShapeReader {
   #readObject({ properties = {}, patternProperties = {}, additionalProperties, required = [] }: Keywords): ObjectShape {
     return {
       properties: new Map(Object.entries(properties).map(([name, schema]) => [name, this.read(schema)])),
-      patterns: Object.entries(patternProperties).map(([pattern, schema]) => [new RegExp(pattern), this.read(schema)]),
+      patterns: Object.entries(patternProperties).map(([pattern, schema]) => [toRegExp(pattern), this.read(schema)]),
       rest: this.read(additionalProperties),
       required,
     }
