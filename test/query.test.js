@@ -238,3 +238,7 @@ describe('bracket keys', () => {
     expect(() => nest([], { indices: 'sparse' })).toThrow(/indices/)
   })
 })
+
+test.each([[['a=1']], [[null]], [Buffer.from('a=1')]])('nest says that %j is not pairs', (items) => {
+  expect(() => nest(items)).toThrow(new TypeError('Expected pairs of strings'))
+})

@@ -6,6 +6,8 @@ import { Tree } from './tree.js'
 
 export type Pair<Value = string> = readonly [string, Value] | readonly string[] | { key: string; value: Value }
 
+const NOT_PAIRS = 'Expected pairs of strings'
+
 /**
  * Builds objects without a prototype from keys such as `items[0][price]` and `tags[]`. A repeated key gives a
  * list, and so does a key that is used both as a value and as a container.
@@ -27,9 +29,10 @@ export function eachPair<Value>(
   if (pairs instanceof QueryMap) pairs.replay(receiver)
   else {
     for (const pair of pairs) {
+      if (!isObject(pair)) throw new TypeError(NOT_PAIRS)
       const key = 'key' in pair ? pair.key : pair[0]
       const value = 'key' in pair ? pair.value : pair[1]
-      if (typeof key !== 'string' || !isValue(value)) throw new TypeError('Expected pairs of strings')
+      if (typeof key !== 'string' || !isValue(value)) throw new TypeError(NOT_PAIRS)
       receiver.field(key, value)
     }
   }
