@@ -1,4 +1,4 @@
-import { utf8Encoder } from '../core/bytes.js'
+import { NO_BYTES, utf8Encoder } from '../core/bytes.js'
 
 export const ALPHABET: Uint8Array = utf8Encoder.encode(
   'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/',
@@ -8,7 +8,7 @@ export const PAD = 0x3d
 /** Encodes bytes that may be cut anywhere. */
 export class Base64Encoder {
   /** The one or two bytes that do not make a group of three yet. */
-  #rest: Uint8Array = new Uint8Array(0)
+  #rest: Uint8Array = NO_BYTES
 
   write(chunk: Uint8Array, take: (bytes: Uint8Array) => void): void {
     take(this.#encode(chunk))

@@ -1,4 +1,5 @@
 import type { Buffer } from 'node:buffer'
+import { Byte } from '../../core/bytes.js'
 import { type ByteReader, type Chunks, indexOfEither, peekFirstKey } from './byte-reader.js'
 
 const SCHEME = '[A-Za-z][A-Za-z\\d+.-]*://'
@@ -17,7 +18,6 @@ const LEAD = new RegExp(`^(?:['<]|[A-Za-z-]+: +)(?=${SCHEME})`)
 const CLOSERS: Readonly<Record<string, number>> = { "'": 0x27, '<': 0x3e }
 
 const HASH = 0x23
-const SPACE = 0x20
 
 /** Picks the query out of the bytes that follow its start. */
 type QueryFilter = (chunks: Chunks) => Chunks
@@ -36,7 +36,7 @@ export async function enterAddress(reader: ByteReader): Promise<QueryFilter | un
   reader.advance((method ?? lead)?.length ?? 0)
   await reader.skipTo(method === undefined ? /[?#\r\n]/ : /[?#\r\n ]/)
   await reader.skip('?')
-  return (chunks) => before(chunks, HASH, method === undefined ? (CLOSERS[lead ?? ''] ?? HASH) : SPACE)
+  return (chunks) => before(chunks, HASH, method === undefined ? (CLOSERS[lead ?? ''] ?? HASH) : Byte.Space)
 }
 
 async function isAddress(reader: ByteReader, firstKey: string): Promise<boolean> {

@@ -1,4 +1,5 @@
 import { Buffer } from 'node:buffer'
+import { Byte } from '../../core/bytes.js'
 
 export type Chunks = AsyncIterable<Buffer>
 
@@ -6,8 +7,6 @@ export type Chunks = AsyncIterable<Buffer>
 export const PEEK_BYTES: number = 1024 * 1024
 /** What is searched for is mostly near, so only this much is made text at first. */
 const STEP_BYTES = 128
-const CR = 0x0d
-const LF = 0x0a
 
 /** Chunks with a position and a view ahead. No answer depends on where they were cut. */
 export class ByteReader {
@@ -77,7 +76,7 @@ export class ByteReader {
   /** Takes the bytes before the next CR or LF. */
   async *takeLine(): AsyncGenerator<Buffer> {
     while (this.#held.length > 0 || (await this.#fill())) {
-      const end = indexOfEither(this.#held, LF, CR)
+      const end = indexOfEither(this.#held, Byte.LineFeed, Byte.Return)
       yield this.advance(end === -1 ? Infinity : end)
       if (end !== -1) return
     }
@@ -107,5 +106,5 @@ export function indexOfEither(bytes: Buffer, one: number, other: number): number
 }
 
 export function hasLineEnd(bytes: Buffer): boolean {
-  return indexOfEither(bytes, LF, CR) !== -1
+  return indexOfEither(bytes, Byte.LineFeed, Byte.Return) !== -1
 }

@@ -22,15 +22,18 @@ export async function* jsonLines(texts: AsyncIterable<string>): AsyncGenerator<[
 
 function parseLine(line: string, number: number): Field | FileLine {
   try {
-    const { key, value, filename, path = filename, type, savedAs } = JSON.parse(line)
-    if (areStrings(key, value)) return { key, value }
-    if (areStrings(key, path, type, savedAs ?? '')) return { key, filename: path, type, savedAs: savedAs ?? undefined }
+    const { key, value, filename, path = filename, type, savedAs }: Record<string, unknown> = JSON.parse(line)
+    if (isString(key) && isString(value)) return { key, value }
+    const saved = savedAs ?? undefined
+    if (isString(key) && isString(path) && isString(type) && (saved === undefined || isString(saved))) {
+      return { key, filename: path, type, savedAs: saved }
+    }
   } catch {
     // Its message would quote the line.
   }
   throw new Error(`line ${number}: Expected {"key":"...","value":"..."} with two strings, as formtap decode prints`)
 }
 
-function areStrings(...values: unknown[]): boolean {
-  return values.every((value) => typeof value === 'string')
+function isString(value: unknown): value is string {
+  return typeof value === 'string'
 }

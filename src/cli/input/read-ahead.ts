@@ -1,4 +1,5 @@
 import type { Buffer } from 'node:buffer'
+import { ignore } from '../../core/errors.js'
 import type { Chunks } from './byte-reader.js'
 
 const AHEAD_BYTES = 64 * 1024
@@ -22,7 +23,7 @@ export async function* readAhead(chunks: Chunks, isLive: boolean): AsyncGenerato
     if (length >= AHEAD_BYTES) break
   }
   // It may fail before it is awaited, or never be wanted.
-  next.catch(() => {})
+  next.catch(ignore)
   yield* start.splice(0)
   for (let step = await next; !step.done; step = await iterator.next()) yield step.value
 }

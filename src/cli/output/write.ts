@@ -1,5 +1,6 @@
 import { fstatSync, writeFileSync } from 'node:fs'
 import type { Chunk } from '../../core/bytes.js'
+import { ignore } from '../../core/errors.js'
 import type { Stdio } from '../terminal.js'
 
 export type Output = AsyncIterable<Chunk> | Iterable<Chunk>
@@ -15,7 +16,7 @@ export async function print(output: Output, stream: StandardStream): Promise<voi
   // Node's stream for a redirected file takes a short write for a whole one.
   if (stream.fd !== undefined && fstatSync(stream.fd).isFile()) return writeToDescriptor(output, stream.fd)
   // The callback gets the error too.
-  stream.on('error', () => {})
+  stream.on('error', ignore)
   for await (const chunk of output) {
     await new Promise<void>((resolve, reject) => stream.write(chunk, (error) => (error ? reject(error) : resolve())))
   }
