@@ -1,4 +1,4 @@
-import { childKey } from '../core/each-field.js'
+import { childKey } from '../core/nested-walk.js'
 import { toSlot } from '../nest/branch.js'
 import { type Child, Container, Repeats } from '../nest/containers.js'
 import type { NestOptions } from '../nest/options.js'

@@ -1,6 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
 import { checkOptions, isObject } from '../core/check-options.js'
-import { isBlob } from '../core/each-field.js'
+import { isBlob } from '../core/kinds.js'
 import type { Attachment, Leaf } from '../nest/containers.js'
 import { eachPair, type Pair } from '../nest/nest.js'
 import { NEST_RULES, type NestOptions } from '../nest/options.js'

@@ -1,5 +1,5 @@
 import { BOOLEAN, checkOptions, oneOf, type Rules } from '../core/check-options.js'
-import { SHAPE_RULES, type ShapeOptions } from '../core/each-field.js'
+import { SHAPE_RULES, type ShapeOptions } from '../core/shape-options.js'
 import { Style } from './writer.js'
 
 /** How keys and values are escaped. */

@@ -1,5 +1,6 @@
 import { asChunk } from '../core/bytes.js'
-import { eachField, toWritable } from '../core/each-field.js'
+import { eachField } from '../core/each-field.js'
+import { toWritable } from '../core/writable.js'
 import { ENCODE_RULES, type EncodeOptions, ESCAPE_RULES, type EscapeOptions, styleOf } from './encode-options.js'
 import { Writer } from './writer.js'
 

@@ -1,5 +1,5 @@
 import { checkOptions } from '../core/check-options.js'
-import { SHAPE_RULES, type ShapeOptions } from '../core/each-field.js'
+import { SHAPE_RULES, type ShapeOptions } from '../core/shape-options.js'
 import { MULTIPART_TYPE } from '../http/headers.js'
 import { MultipartWriter } from '../multipart/writer.js'
 import type { Values } from '../urlencoded/encode.js'

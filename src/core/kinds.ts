@@ -1,0 +1,26 @@
+// Tells apart the kinds of object that callers give.
+import { kindOf } from './bytes.js'
+import { isObject } from './check-options.js'
+
+export function isStream(value: unknown): boolean {
+  return isObject(value) && (Symbol.asyncIterator in value || 'getReader' in value)
+}
+
+/** By shape, since polyfills and other realms have their own `Blob`. */
+export function isBlob(value: unknown): value is Blob {
+  return isObject(value) && 'size' in value && 'arrayBuffer' in value
+}
+
+/** An object that is nothing but its properties: no instance of a class, and no iterable. */
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  if (!isObject(value) || Symbol.iterator in value || Symbol.asyncIterator in value) return false
+  // Each realm has its own Object.prototype.
+  const prototype: unknown = Object.getPrototypeOf(value)
+  return prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null
+}
+
+/** What an error calls a value. */
+export function describeKind(value: unknown): string {
+  const kind = kindOf(value)
+  return kind === 'object' && !isRecord(value) ? 'an instance of a class without toJSON' : kind
+}

@@ -1,0 +1,30 @@
+// Turns one value that a caller gives into what is written.
+import { asBytes, kindOf } from './bytes.js'
+import { isObject } from './check-options.js'
+import { quote } from './errors.js'
+import { describeKind, isRecord, isStream } from './kinds.js'
+import type { ShapeOptions } from './shape-options.js'
+
+/** What is written in a value's place. */
+export function resolve(name: string | number, value: unknown, { replacer }: ShapeOptions): unknown {
+  return throughToJson(replacer ? replacer(String(name), value) : value)
+}
+
+/** Bytes and streams are written as they are, and APIs agree on no one way to write a date. */
+export function throughToJson(value: unknown): unknown {
+  if (!isObject(value) || !('toJSON' in value) || typeof value.toJSON !== 'function') return value
+  return kindOf(value) === 'date' || asBytes(value) || isStream(value) ? value : value.toJSON()
+}
+
+/** A value as text or bytes. */
+export function toWritable(key: string, value: unknown): string | Uint8Array {
+  if (typeof value === 'string') return value
+  if (typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean') return String(value)
+  const bytes = asBytes(value)
+  if (bytes) return bytes
+  const advice =
+    isRecord(value) || Array.isArray(value) ? 'nested: true writes it as bracket keys' : 'a replacer can convert it'
+  throw new TypeError(
+    `The value of ${quote(key)} is not text, bytes, a number or a boolean, but ${describeKind(value)}; ${advice}`,
+  )
+}
