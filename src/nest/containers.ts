@@ -1,5 +1,5 @@
 // The two kinds of branch in a Tree.
-import { Branch, type Twig, toSlot } from './branch.js'
+import { Branch, type Twig } from './branch.js'
 
 /** A file, or the record of one that was stored. */
 export interface Attachment {
@@ -20,15 +20,6 @@ export class Container extends Branch<Leaf> {
   constructor(createObject: () => object, key: string) {
     super(createObject)
     this.key = key
-  }
-
-  /** Whether there is something at the end of a path, which is followed from the segment `from` on. */
-  holds(path: readonly string[], from: number): boolean {
-    let container: Container | undefined = this
-    for (let level = from; container && level < path.length - 1; level++) {
-      container = containerIn(container.get(toSlot(path[level])))
-    }
-    return container?.get(toSlot(path[path.length - 1])) !== undefined
   }
 }
 

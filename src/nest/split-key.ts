@@ -37,6 +37,12 @@ export function segmentEnd(key: string, start: number, dots: boolean): number {
   return end > start + 1 ? end : -1
 }
 
+/** Where the segment that ends at `end` starts. A name after a dot has no `[`, which tells the two spellings apart. */
+export function segmentStart(key: string, end: number, segment: string): number {
+  const bracket = end - segment.length - 2
+  return key[bracket] === '[' ? bracket : bracket + 1
+}
+
 /** The name in the `[name]` or `.name` between two places. */
 export function segmentOf(key: string, start: number, end: number): string {
   return key.slice(start + 1, key.charCodeAt(start) === OPEN ? end - 1 : end)

@@ -4,8 +4,9 @@ import { LongKeys } from '../query/long-keys.js'
 import { Branch, type NestedValue, type Slot, toSlot } from './branch.js'
 import { type Child, Container, containerIn, type Leaf, Repeats } from './containers.js'
 import { allowed, tooDeep } from './guards.js'
+import { belongsIn, openElement } from './merge-appends.js'
 import type { NestOptions } from './options.js'
-import { segmentEnd, segmentOf, toPath } from './split-key.js'
+import { segmentEnd, segmentOf, segmentStart, toPath } from './split-key.js'
 
 /** How many of a row's names are remembered for the next row. */
 const MOST_COLUMNS = 64
@@ -225,24 +226,6 @@ const IS_ARRAY = {
   auto: (branch: Branch<Leaf>): boolean => branch.indices === branch.length,
   compact: (): boolean => true,
   keys: (branch: Branch<Leaf>): boolean => !(branch instanceof Container) || branch.appended !== undefined,
-}
-
-/** The last element of a `[]`, if the rest of the path, from `level` on, belongs in it. */
-function openElement(list: Container, path: readonly string[], level: number, lastAppend: number): Container | false {
-  const element = list.appended?.at(-1)
-  return belongsIn(element, path, level, lastAppend) && (element as Container)
-}
-
-function belongsIn(element: Child | undefined, path: readonly string[], level: number, lastAppend: number): boolean {
-  if (!(element instanceof Container) || element.appended || path[level] === '' || level === path.length) return false
-  // A path with a further `[]` adds to that list, and so repeats nothing.
-  return lastAppend > level || !element.holds(path, level)
-}
-
-/** Where the segment that ends at `end` starts. A name after a dot has no `[`, so that character tells the two spellings apart. */
-function segmentStart(key: string, end: number, segment: string): number {
-  const bracket = end - segment.length - 2
-  return key[bracket] === '[' ? bracket : bracket + 1
 }
 
 function createObject(): object {
