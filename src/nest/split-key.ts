@@ -55,6 +55,11 @@ export function keyPrefix(key: string, segments: number, dots: boolean): string 
   return key.slice(0, end)
 }
 
+/** Whether a path goes through another, and on from there. */
+export function isBelow(path: readonly string[], ancestor: readonly string[]): boolean {
+  return path.length > ancestor.length && ancestor.every((segment, at) => segment === path[at])
+}
+
 function bracketsEnd(key: string, start: number): number {
   for (let at = start; at < key.length; at++) {
     const code = key.charCodeAt(at)

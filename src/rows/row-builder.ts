@@ -1,14 +1,13 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
 import { allowed } from '../nest/guards.js'
 import type { NestOptions } from '../nest/options.js'
-import { keyPrefix, segmentEnd, segmentOf, toPath } from '../nest/split-key.js'
+import { isBelow, keyPrefix, segmentEnd, segmentOf, toPath } from '../nest/split-key.js'
 import { Tree } from '../nest/tree.js'
 import type { QueryMap } from '../query/query-map.js'
 import { COLLECTING } from '../read/default-limits.js'
 import { type KeepingLimits, TextBudget } from '../read/text-budget.js'
 import { CheckedTree } from '../schema/checked-tree.js'
 import { SeenIndices } from './seen-indices.js'
-import { isInTable } from './table-path.js'
 
 /** One row of a table. */
 export interface Row<Value> {
@@ -97,7 +96,7 @@ export class RowBuilder {
   #addByPath(key: string, value: string): boolean {
     const path = toPath(key, this.#dots)
     const level = this.#name.length
-    if (!isInTable(path, this.#name)) {
+    if (!isBelow(path, this.#name)) {
       this.#restBudget.admit(key, value)
       this.#rest.append(key, value)
       return true

@@ -1,8 +1,7 @@
 // `decode --rows`.
 import { quote } from '../../core/errors.js'
 import { rows } from '../../index.js'
-import { toPath } from '../../nest/split-key.js'
-import { isInTable } from '../../rows/table-path.js'
+import { isBelow, toPath } from '../../nest/split-key.js'
 import type { Call } from '../command.js'
 import { UsageError } from '../failure.js'
 import { nestOptions, readOptions } from '../flags.js'
@@ -21,7 +20,7 @@ export async function emitRows({ args, flags, input }: Call, emit: Emit): Promis
     ...nestOptions(flags),
     limits: { ...reading.limits, textBytes: Infinity },
     // The other fields would otherwise be kept, and a file among them refused.
-    only: (key: string): boolean => isInTable(toPath(key, dots), table),
+    only: (key: string): boolean => isBelow(toPath(key, dots), table),
   }
   let isEmpty = true
   for await (const { chunks, headers, line } of readBodies(input, args[0], flags)) {
