@@ -5,7 +5,7 @@ const HELPERS_IMPORT = /^import .* from "\.\/rolldown-runtime\.js";\n/m
 const BUILTIN_IMPORT = /^import (\{.*\}|[\w$]+) from ("node:.*");$/gm
 
 /** What the deferred features have in common with an adapter or the command line. */
-const SHARED = ['nest/branch', 'nest/guards', 'rows/table-path']
+const SHARED = ['nest/branch', 'nest/guards']
 
 export function coreChunk() {
   const core = new Set(['index', ...SHARED].map((module) => resolve(`src/${module}.ts`)))

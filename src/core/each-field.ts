@@ -6,8 +6,6 @@ import { NestedWalk, type Visit } from './nested-walk.js'
 import type { ShapeOptions } from './shape-options.js'
 import { resolve, throughToJson } from './writable.js'
 
-export { isBlob } from './kinds.js'
-
 /** Visits the fields of an iterable or a record. */
 export function eachField(fields: unknown, options: ShapeOptions, visit: Visit): void {
   if (isObject(fields) && Symbol.iterator in fields) {

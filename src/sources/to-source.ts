@@ -1,6 +1,6 @@
 import { asBytes, kindOf } from '../core/bytes.js'
 import { isObject } from '../core/check-options.js'
-import { isBlob } from '../core/each-field.js'
+import { isBlob } from '../core/kinds.js'
 import type { HeadersLike } from '../http/headers.js'
 import { requestBehind } from './hono-request.js'
 import { iterableSource } from './iterator.js'
