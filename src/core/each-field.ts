@@ -12,10 +12,9 @@ export function eachField(fields: unknown, options: ShapeOptions, visit: Visit):
     for (const item of fields as Iterable<unknown>) visitItem(item, options, visit)
   } else {
     const record = toRecord(fields)
-    for (const key in record) {
-      // biome-ignore lint/suspicious/noPrototypeBuiltins: V8 makes this spelling free in a for-in loop, and not hasOwn.
-      if (Object.prototype.hasOwnProperty.call(record, key)) visitValue(key, record[key], options, visit)
-    }
+    const inherits = hasKeys(Object.getPrototypeOf(record))
+    // V8 reads a small record fastest in a for-in loop, and asking a large one what it owns would add a third.
+    for (const key in record) if (!inherits || Object.hasOwn(record, key)) visitValue(key, record[key], options, visit)
   }
 }
 
@@ -31,6 +30,11 @@ export function visitItem(item: unknown, options: ShapeOptions, visit: Visit): v
     const { key, value, stream, file } = item as Record<string, unknown>
     visitValue(toKey(key), stream ?? file ?? value, options, visit)
   } else throw new TypeError(`Expected a field, as [key, value] or { key, value }, but got ${describeKind(item)}`)
+}
+
+function hasKeys(object: object | null): boolean {
+  for (const _ in object) return true
+  return false
 }
 
 function toRecord(fields: unknown): Record<string, unknown> {
