@@ -19,11 +19,14 @@ export class PlainSearch {
   /** Where the stretch that starts at `from` ends; `from` itself if it is short. In a `raw` one only `&` counts. */
   endFrom(from: number, raw: boolean): number {
     const least = from + PLAIN_BYTES
+    if (!raw) {
+      // Escapes come first, since a value that has any mostly has one soon.
+      if (this.#percent < from) this.#percent = this.#find(Byte.Percent, from)
+      if (this.#percent < least) return from
+    }
     if (this.#ampersand < from) this.#ampersand = this.#find(Byte.Ampersand, from)
     if (this.#ampersand < least) return from
     if (raw) return this.#ampersand
-    if (this.#percent < from) this.#percent = this.#find(Byte.Percent, from)
-    if (this.#percent < least) return from
     if (this.#plus < from) this.#plus = this.#find(Byte.Plus, from)
     return this.#plus < least ? from : Math.min(this.#ampersand, this.#percent, this.#plus)
   }
