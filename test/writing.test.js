@@ -201,3 +201,24 @@ describe('base64', () => {
     expect(await readAll(decodeBase64(['da', Buffer.alloc(200_002, 'A')]))).toHaveLength(150_003)
   })
 })
+
+test('a record is written without what it inherits', () => {
+  const parent = Object.assign(Object.create(null), { admin: 'yes' })
+  expect(encode(Object.assign(Object.create(parent), { name: 'Zoe' }))).toBe('name=Zoe')
+})
+
+test('a stream of small chunks is read only a little ahead, and none is lost', async () => {
+  let given = 0
+  const source = new Readable({
+    highWaterMark: 0,
+    read() {
+      this.push(given++ < 5000 ? 'A'.repeat(100) : null)
+    },
+  })
+  const reader = decodeBase64(source).getReader()
+  let length = (await reader.read()).value.length
+  for (let turn = 0; turn < 20; turn++) await new Promise(setImmediate)
+  expect(100 * given).toBeLessThan(128 * 1024)
+  for (let step = await reader.read(); !step.done; step = await reader.read()) length += step.value.length
+  expect(length).toBe(375_000)
+})

@@ -1,13 +1,19 @@
+import { Cost } from '../core/pacer.js'
 import { Queue } from '../core/queue.js'
 import type { Receiver, Source } from './source.js'
 
 /** A promise holds back the next item. */
 export type Visit = (item: unknown) => Promise<void> | undefined
 
+/** Small chunks are read this far ahead, since stopping a stream for each costs more than most visits. */
+const AHEAD_BYTES = 16 * 1024
+
 /** Takes a source at once, and visits its items later. A failure meanwhile is kept until then. */
 export class SourceReader implements Receiver {
   readonly #source: Source
   readonly #items = new Queue<unknown>()
+  /** How many more bytes may be queued. With none, the source waits for `resume`. */
+  #room = 0
   #ending: { error: unknown } | 'complete' | undefined
   /** Called when there is something new, while `each` waits for that. */
   #wake: (() => void) | undefined
@@ -20,7 +26,7 @@ export class SourceReader implements Receiver {
 
   async each(visit: Visit): Promise<void> {
     for (;;) {
-      if (this.#items.isEmpty && !this.#ending) this.#source.resume()
+      if (this.#items.isEmpty && !this.#ending) this.#makeRoom()
       if (typeof this.#ending === 'object') throw this.#ending.error
       if (!this.#items.isEmpty) {
         const wait = visit(this.#items.shift())
@@ -37,7 +43,8 @@ export class SourceReader implements Receiver {
   write(item: unknown): boolean {
     this.#items.push(item)
     this.#wake?.()
-    return false
+    this.#room -= this.#source.lasting && item instanceof Uint8Array ? item.length + Cost.Chunk : AHEAD_BYTES
+    return this.#room > 0
   }
 
   end(): void {
@@ -48,6 +55,12 @@ export class SourceReader implements Receiver {
   die(error: unknown): void {
     this.#ending ??= { error }
     this.#wake?.()
+  }
+
+  #makeRoom(): void {
+    const waits = this.#room <= 0
+    this.#room = AHEAD_BYTES
+    if (waits) this.#source.resume()
   }
 
   #arrival(): Promise<void> {
