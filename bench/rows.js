@@ -11,6 +11,7 @@ const AS_IT_IS = ['as it is']
 const USUAL = Object.keys(SHAPES)
 const ALL = [...USUAL, ...Object.keys({ ...MORE_SHAPES, ...UNSEEN_SHAPES })]
 const SMALL = Object.keys({ ...SMALL_SHAPES, ...UNSEEN_SMALL_SHAPES })
+const TABLES = ['table', 'bookings', 'timesheet']
 
 const BUSBOYS = ['busboy', '@fastify/busboy']
 const PARSERS = ['URLSearchParams', ...BUSBOYS, 'node:querystring', 'fast-querystring', 'qs']
@@ -60,9 +61,9 @@ export const ROWS = [
   row('small-decode', 'decode, get', GETS, AS_IT_IS, SMALL, 'Small forms, `decode`'),
   row('small-get', 'get', GETS, AS_IT_IS, SMALL, 'Small forms, `get`'),
   row('small-encode', 'encode(record)', ENCODERS, AS_IT_IS, SMALL, 'Small forms, `encode`'),
-  ...multipartRows('parts', ['text fields', 'table cells'], 'Multipart, many text fields'),
-  ...multipartRows('files', ['form with a file', 'small files', 'thumbnails'], 'Multipart, small files'),
-  ...multipartRows('file', ['binary file', 'CSV file', 'log file'], 'Multipart, one large file'),
+  ...multipartRows('parts', ['text fields', 'table cells', 'replies'], 'Multipart, many text fields'),
+  ...multipartRows('files', ['form with a file', 'small files', 'thumbnails', 'icons'], 'Multipart, small files'),
+  ...multipartRows('file', ['binary file', 'CSV file', 'log file', 'video'], 'Multipart, one large file'),
   row(
     'awkward-file',
     'FormParser, multipart',
@@ -71,8 +72,8 @@ export const ROWS = [
     ['near-boundaries', 'line ends'],
     'Multipart, a file made to slow the search',
   ),
-  row('nest', 'nest(decode)', ['picoquery'], FROM_2_KB, ['table', 'bookings'], '`nest`, against picoquery'),
-  row('rows', 'rows', ['picoquery'], FROM_2_KB, ['table', 'bookings'], '`rows`, against picoquery'),
+  row('nest', 'nest(decode)', ['picoquery'], FROM_2_KB, TABLES, '`nest`, against picoquery'),
+  row('rows', 'rows', ['picoquery'], FROM_2_KB, TABLES, '`rows`, against picoquery'),
   row(
     'validate',
     'validate(decode)',

@@ -1,10 +1,10 @@
 // Every body of the races, by its shape and size, with what the contenders and the checks need of it.
 import { LEGACY_SHAPES } from './legacy.js'
-import { MORE_SHAPES } from './more.js'
+import { bookings, MORE_SHAPES } from './more.js'
 import { MULTIPART_SHAPES, makeMultipart } from './multipart.js'
 import { order } from './order.js'
 import { SMALL_SHAPES } from './small.js'
-import { bookings, UNSEEN_MULTIPART_SHAPES, UNSEEN_SHAPES, UNSEEN_SMALL_SHAPES } from './unseen.js'
+import { timesheet, UNSEEN_MULTIPART_SHAPES, UNSEEN_SHAPES, UNSEEN_SMALL_SHAPES } from './unseen.js'
 import { cut, makeBody, SHAPES } from './usual.js'
 
 /** The size of a body, and of the chunks that it comes in. */
@@ -27,6 +27,7 @@ const URLENCODED = {
   ...UNSEEN_SHAPES,
   ...UNSEEN_SMALL_SHAPES,
   bookings: bare(bookings),
+  timesheet: bare(timesheet),
   order,
   table: bare(SHAPES.grid),
 }

@@ -1,5 +1,6 @@
 // More shapes, each awkward in its own way.
 const HANZI = Array.from({ length: 3000 }, (_, at) => String.fromCodePoint(0x4e00 + at * 6))
+export const GREEK = 'αβγδεζηθικλμνξοπρστυφχψω'
 const EMOJI = [...'😀🎉👍🍜🚀']
 
 function* survey(random) {
@@ -45,4 +46,45 @@ function* wrapped(random, size) {
   ]
 }
 
-export const MORE_SHAPES = { survey, ids, chinese, accents, mail, wrapped }
+function* settings(random) {
+  for (let n = 0; ; n++) {
+    const value = random.pick([
+      () => String(random.below(5000)),
+      () => random.pick(['true', 'false']),
+      () => `#${random.bytes(3).toString('hex')}`,
+    ])
+    yield [`theme.${random.word(4, 8)}.${random.word(3, 9)}_${n}`, value()]
+  }
+}
+
+function* links(random) {
+  for (let n = 0; ; n++)
+    yield [
+      `url${n}`,
+      `https://${random.word(4, 10)}.example/${random.word(3, 8)}/${random.below(1e5)}?ref=${random.word(3, 6)}`,
+    ]
+}
+
+function* places(random) {
+  for (let n = 0; ; n++) {
+    yield [`p${n}_name`, random.words(2, GREEK)]
+    yield [`p${n}_at`, `${random.below(9e5) / 1e4},${random.below(9e5) / 1e4}`]
+  }
+}
+
+function* source(random, size) {
+  const line = () =>
+    `${'  '.repeat(random.below(4))}const ${random.word(3, 9)} = ${random.word(3, 9)}(${random.below(99)}, "${random.words(2)}");`
+  yield ['path', 'src/main.js']
+  yield ['content', random.list(Math.round(size / 75), line).join('\r\n')]
+}
+
+export const MORE_SHAPES = { survey, ids, chinese, accents, mail, wrapped, settings, links, places, source }
+
+export function* bookings(random) {
+  for (let row = 0; ; row++) {
+    yield [`rows[${row}][guest_name]`, random.words(2)]
+    yield [`rows[${row}][nights]`, String(random.between(1, 14))]
+    yield [`rows[${row}][wishes]`, random.below(3) ? '' : random.words(6)]
+  }
+}

@@ -26,6 +26,16 @@ const FORMS = {
     country: 'US',
   },
   russian: { name: 'Мария', city: 'Казань', comment: 'Спасибо, всё пришло' },
+  newsletter: { email: 'r.okafor+news@mail.example', list: 'weekly', consent: 'yes', source: 'footer' },
+  cart: { product_id: '88213', variant: 'blue/XL', quantity: '2', csrf: 'Zk3+9dQe/7uVb1xT0aLm2w==' },
+  address: {
+    first: 'José',
+    last: 'García López',
+    street: 'Calle Mayor 12, 3º B',
+    zip: '28013',
+    city: 'Madrid',
+    phone: '+34 600 000 000',
+  },
 }
 
 export const SMALL_SHAPES = Object.fromEntries(
