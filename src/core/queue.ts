@@ -12,10 +12,6 @@ export class Queue<Item> {
     return this.#first === undefined
   }
 
-  get first(): Item | undefined {
-    return this.#first?.item
-  }
-
   push(item: Item): void {
     const link = { item, next: undefined }
     if (this.#last === undefined) this.#first = link
@@ -34,10 +30,6 @@ export class Queue<Item> {
     this.#first = link.next
     if (link.next === undefined) this.#last = undefined
     return link.item
-  }
-
-  *[Symbol.iterator](): IterableIterator<Item> {
-    for (let link = this.#first; link !== undefined; link = link.next) yield link.item
   }
 
   clear(): void {

@@ -16,15 +16,17 @@ const MOST_KEPT = 32 * 1024
 /**
  * Fields in the order they came. Most stay as places in the tokenizer's runs of text and become strings only
  * when they are read, because making and keeping two strings a field costs more than parsing does.
+ * A value may also be of one `Other` kind than text.
  */
-export class FieldList implements Handlers {
+export class FieldList<Other = never> implements Handlers {
   /** Removed fields count too. */
   length = 0
-  #texts: string[] = []
+  /** Texts, and after a whole key its value. */
+  #texts: unknown[] = []
   /** Two numbers a field: which text it is in, and its span. */
   #places: Int32Array = NO_FIELDS
 
-  field(key: string, value: string): void {
+  field(key: string, value: string | Other): void {
     this.#reserve(1)
     this.#place(this.length++, this.#texts.push(key, value) - 2, WHOLE)
   }
@@ -44,16 +46,15 @@ export class FieldList implements Handlers {
   }
 
   key(field: number): string {
-    const text = this.#texts[this.#places[2 * field]]
+    const text = this.#text(field)
     const span = this.#places[2 * field + 1]
     return span === WHOLE ? text : text.slice(span & MASK, (span >> BITS) & MASK)
   }
 
-  value(field: number): string {
-    const textNumber = this.#places[2 * field]
+  value(field: number): string | Other {
     const span = this.#places[2 * field + 1]
-    if (span === WHOLE) return this.#texts[textNumber + 1]
-    return this.#texts[textNumber].slice(((span >> BITS) & MASK) + 1, span >> (2 * BITS))
+    if (span === WHOLE) return this.#texts[this.#places[2 * field] + 1] as string | Other
+    return this.#text(field).slice(((span >> BITS) & MASK) + 1, span >> (2 * BITS))
   }
 
   /** The first field with this key, or `length`. It is for a list from which nothing has been removed. */
@@ -64,7 +65,7 @@ export class FieldList implements Handlers {
   }
 
   hasKey(field: number, key: string): boolean {
-    const text = this.#texts[this.#places[2 * field]]
+    const text = this.#text(field)
     const span = this.#places[2 * field + 1]
     if (span === WHOLE) return text === key
     const start = span & MASK
@@ -74,7 +75,7 @@ export class FieldList implements Handlers {
   }
 
   hashKey(field: number, seed: number): number {
-    const text = this.#texts[this.#places[2 * field]]
+    const text = this.#text(field)
     const span = this.#places[2 * field + 1]
     return hash(text, span === WHOLE ? 0 : span & MASK, span === WHOLE ? text.length : (span >> BITS) & MASK, seed)
   }
@@ -104,8 +105,8 @@ export class FieldList implements Handlers {
   }
 
   /** A copy without the removed fields. */
-  compacted(): FieldList {
-    const list = new FieldList()
+  compacted(): FieldList<Other> {
+    const list = new FieldList<Other>()
     for (let field = 0; field < this.length; field++) {
       if (!this.isRemoved(field)) list.field(this.key(field), this.value(field))
     }
@@ -117,6 +118,10 @@ export class FieldList implements Handlers {
     let kept = 0
     for (let field = 0; field < place; field++) if (!this.isRemoved(field)) kept++
     return kept
+  }
+
+  #text(field: number): string {
+    return this.#texts[this.#places[2 * field]] as string
   }
 
   #place(field: number, textNumber: number, span: number): void {

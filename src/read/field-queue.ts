@@ -1,6 +1,5 @@
 import { ignore } from '../core/errors.js'
 import { Cost } from '../core/pacer.js'
-import { Queue } from '../core/queue.js'
 import type { FileHead } from '../core/tokenizer.js'
 import type { DefaultLimits } from '../http/plan.js'
 import { FieldList } from '../query/field-list.js'
@@ -25,10 +24,8 @@ export class FieldQueue<Stream> implements Sink {
   #serve: () => void = ignore
   readonly #openStream: OpenStream<Stream>
   /** Strings and objects are made only as fields are handed out, or they would outlive a garbage collection. */
-  readonly #list = new FieldList()
+  readonly #list = new FieldList<StreamedValue<Stream>>()
   #next = 0
-  /** The streamed values, each with the place of its key in the list. */
-  readonly #streamed = new Queue<{ place: number; value: StreamedValue<Stream> }>()
   /** The value that the tokenizer is in. */
   #writing: StreamedValue<Stream> | undefined
   #update: 'idle' | 'running' | 'stale' = 'idle'
@@ -72,8 +69,7 @@ export class FieldQueue<Stream> implements Sink {
 
   fileStart(key: string, file: FileHead | undefined): void {
     this.#writing = new StreamedValue(key, file, this)
-    this.#streamed.push({ place: this.#list.length, value: this.#writing })
-    this.#list.field(key, '')
+    this.#list.field(key, this.#writing)
   }
 
   valueView(bytes: Uint8Array, lasting: boolean): void {
@@ -96,7 +92,10 @@ export class FieldQueue<Stream> implements Sink {
     this.#writing?.fail(error)
     if (ending === 'died' || ending === 'stopped') {
       this.reading?.fail(error)
-      for (const { value } of this.#streamed) value.fail(error)
+      for (let field = this.#next; field < this.#list.length; field++) {
+        const value = this.#list.value(field)
+        if (typeof value !== 'string') value.fail(error)
+      }
     }
     if (ending === 'stopped') this.#empty()
     this.update()
@@ -114,13 +113,11 @@ export class FieldQueue<Stream> implements Sink {
       pacer.rest().then(() => this.update())
       return undefined
     }
-    const list = this.#list
-    const place = this.#next++
-    const streamed = this.#streamed.first?.place === place ? this.#streamed.shift() : undefined
-    pacer.spend(streamed ? Cost.Stream : Cost.Field)
-    const field = streamed ? this.#open(streamed.value) : { key: list.key(place), value: list.value(place) }
-    if (this.#next === list.length) this.#empty()
-    return field
+    const key = this.#list.key(this.#next)
+    const value = this.#list.value(this.#next)
+    if (++this.#next === this.#list.length) this.#empty()
+    pacer.spend(typeof value === 'string' ? Cost.Field : Cost.Stream)
+    return typeof value === 'string' ? { key, value } : this.#open(value)
   }
 
   /** Skips the value that was handed out last, unless somebody has taken it. */
@@ -162,7 +159,6 @@ export class FieldQueue<Stream> implements Sink {
 
   #empty(): void {
     this.#list.clear()
-    this.#streamed.clear()
     this.#next = 0
   }
 }
