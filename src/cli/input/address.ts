@@ -13,8 +13,8 @@ const LOGGED_METHOD = new RegExp(`^(?:.*? ")?${METHOD}`)
 
 /** A log line whose request the server could not make out. */
 const LOGGED_JUNK = /^\S+ \S+ \S+ \[[^\]]+\] "/
-/** What an address is often copied with: a quote, a bracket, or a header's name. */
-const LEAD = new RegExp(`^(?:['<]|[A-Za-z-]+: +)(?=${SCHEME})`)
+/** What an address is often copied with: a header's name, and a quote or a bracket. */
+const LEAD = /^(?:[A-Za-z-]+: +)?['<]?/
 const CLOSERS: Readonly<Record<string, number>> = { "'": 0x27, '<': 0x3e }
 
 const HASH = 0x23
@@ -26,17 +26,17 @@ type QueryFilter = (chunks: Chunks) => Chunks
 export async function enterAddress(reader: ByteReader): Promise<QueryFilter | undefined> {
   const firstKey = await peekFirstKey(reader)
   const method = LOGGED_METHOD.exec(firstKey)?.[0]
-  const lead = LEAD.exec(firstKey)?.[0]
+  const lead = LEAD.exec(firstKey)?.[0] ?? ''
   if (/^curl\s/.test(firstKey)) throw new Error('The input is a curl command; pass only its address or its data')
   if (method === undefined && LOGGED_JUNK.test(firstKey)) {
     await reader.skipTo(/[\r\n]/)
     return (chunks) => chunks
   }
-  if ((method ?? lead) === undefined && !(await isAddress(reader, firstKey))) return undefined
-  reader.advance((method ?? lead)?.length ?? 0)
+  if (method === undefined && !(await isAddress(reader, firstKey.slice(lead.length)))) return undefined
+  reader.advance((method ?? lead).length)
   await reader.skipTo(method === undefined ? /[?#\r\n]/ : /[?#\r\n ]/)
   await reader.skip('?')
-  return (chunks) => before(chunks, HASH, method === undefined ? (CLOSERS[lead ?? ''] ?? HASH) : Byte.Space)
+  return (chunks) => before(chunks, HASH, method === undefined ? (CLOSERS[lead.slice(-1)] ?? HASH) : Byte.Space)
 }
 
 async function isAddress(reader: ByteReader, firstKey: string): Promise<boolean> {

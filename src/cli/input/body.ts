@@ -71,7 +71,12 @@ async function formOfLine(line: ByteReader, place: Place): Promise<Chunks> {
 async function formOrQuery(reader: ByteReader, place: Place, trim: (chunks: Chunks) => Chunks): Promise<Chunks> {
   await refuseJson(reader, '--raw reads it as a form all the same')
   const queryOf = await enterAddress(reader)
-  if (!queryOf) await reader.skip('?')
+  if (!queryOf) {
+    // As when it is copied from a curl command. The quotes would become part of the first key and the last value.
+    if ((await reader.peek(1)) === "'")
+      throw new Error('The body starts with a quote; remove its quotes, or pass --raw')
+    await reader.skip('?')
+  }
   place.start = reader.offset
   const chunks = trim(reader.take())
   return queryOf ? queryOf(chunks) : chunks
