@@ -2,6 +2,9 @@
 import { FormError, quote } from './errors.js'
 import { LONGEST_STRING } from './limits.js'
 
+/** It names the readers, since those that keep a whole form have no such option. */
+export const TAKE_BYTES = 'take its bytes with the stream option of fields or FormParser'
+
 function subject(key: string | undefined, part = 'value'): string {
   if (key === undefined) return 'A key'
   return key === '' ? `The ${part}` : `The ${part} of ${quote(key)}`
@@ -11,11 +14,11 @@ export function tooLarge(key: string | undefined, offset: number | undefined, li
   const code = key === undefined ? 'ERR_FORM_KEY_TOO_LARGE' : 'ERR_FORM_VALUE_TOO_LARGE'
   const reason = `${subject(key)} is larger than ${limit} bytes`
   if (limit === LONGEST_STRING) {
-    const option = key === undefined ? undefined : 'stream'
-    return new FormError(code, `${reason}, the most that a string holds`, { key, offset, option })
+    const way = key === undefined ? {} : { option: 'stream', advice: TAKE_BYTES }
+    return new FormError(code, `${reason}, the most that a string holds`, { key, offset, ...way })
   }
   if (key === undefined) return new FormError(code, reason, { offset, option: 'limits.keyBytes' })
-  const advice = 'raise limits.valueBytes, or take a value of any size with the stream option'
+  const advice = `raise limits.valueBytes, or ${TAKE_BYTES}`
   return new FormError(code, reason, { key, offset, option: 'limits.valueBytes', advice })
 }
 

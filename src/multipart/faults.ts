@@ -1,5 +1,6 @@
 // The errors that only a multipart body can cause.
 import { FormError, quote } from '../core/errors.js'
+import { TAKE_BYTES } from '../core/faults.js'
 
 export function invalidMultipart(reason: string, offset?: number, advice?: string): FormError {
   return new FormError('ERR_FORM_INVALID_MULTIPART', reason, { offset, advice })
@@ -11,8 +12,7 @@ export function bareLineFeed(offset: number): FormError {
 
 export function unsupportedCharset(label: string, key: string, offset: number): FormError {
   const reason = `The charset ${quote(label)} of ${quote(key)} is not supported`
-  const advice = 'take its bytes with the stream option'
-  return new FormError('ERR_FORM_UNSUPPORTED_CHARSET', reason, { key, offset, option: 'stream', advice })
+  return new FormError('ERR_FORM_UNSUPPORTED_CHARSET', reason, { key, offset, option: 'stream', advice: TAKE_BYTES })
 }
 
 export function headerTooLarge(offset: number, limit: number): FormError {
