@@ -201,6 +201,27 @@ describe('unlike multer', () => {
     expect(code(await outcome(ours({ limits: { fields: 220 } }).none(), body))).toBeUndefined()
   })
 
+  test('a compressed body has a depth, which fieldNestingDepth changes', async () => {
+    const deep = (levels, limits) =>
+      outcome(limited(limits)(ours), gzipSync(keys(`a${'[0]'.repeat(levels)}`)), { 'content-encoding': 'gzip' })
+    expect([code(await deep(8)), code(await deep(9))]).toEqual([undefined, 'LIMIT_FIELD_NESTING'])
+    expect(code(await deep(9, { fieldNestingDepth: 9 }))).toBeUndefined()
+  })
+
+  test('indices with gaps before them take little memory', async () => {
+    const names = Array.from({ length: 3000 }, (_, n) => `a${n}${'[1000]'.repeat(8)}`)
+    const before = process.memoryUsage().heapUsed
+    const { body } = await outcome(ours().none(), keys(...names))
+    // With a slot for each gap, it would be 290 MB.
+    expect(process.memoryUsage().heapUsed - before).toBeLessThan(80e6)
+    expect(Object.keys(body)).toHaveLength(3000)
+  })
+
+  test('an array with a wide gap is as in multer', async () => {
+    const body = keys('a[0]', 'a[900]', 'a[]', 'a[5000][40]', 'a[3]')
+    expect(show((await outcome(ours().none(), body)).body)).toBe(show((await outcome(theirs().none(), body)).body))
+  })
+
   test('a body that something else has read', async () => {
     expect(code(await outcome(ours().any(), form(), {}, { before: (req) => buffer(req) }))).toBe(
       'ERR_FORM_BODY_CONSUMED',

@@ -1,4 +1,5 @@
 // The containers that bracket keys describe, while it is still open whether each is an array or an object.
+import { makeSparse } from './sparse.js'
 
 export type Twig<Leaf = string> = Leaf | Branch<Leaf>
 
@@ -23,8 +24,6 @@ export function toSlot(segment: string): Slot {
   }
   return index
 }
-
-const HIGHEST_ARRAY_INDEX = 2 ** 32 - 2
 
 /** Children under indices and names. */
 export class Branch<Leaf = string> {
@@ -149,9 +148,7 @@ export class Branch<Leaf = string> {
     }
     const members = this.#ownMembers()
     if (typeof slot === 'number' && !this.#sparse) {
-      // V8 gives an object with the key 1000 a thousand slots, unless it has once had a huge index.
-      members[HIGHEST_ARRAY_INDEX] = child
-      delete members[HIGHEST_ARRAY_INDEX]
+      makeSparse(members)
       this.#sparse = true
     }
     members[slot] = child

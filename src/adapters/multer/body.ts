@@ -1,4 +1,6 @@
-import { Cost, type Pacer } from '../../core/pacer.js'
+import { Cost } from '../../core/pacer.js'
+import { makeArraySparse, makeSparse } from '../../nest/sparse.js'
+import type { Driver } from '../../read/driver.js'
 import { MulterError } from './errors.js'
 import { placeOf, type Step } from './keys.js'
 import { FIELD_SIZE } from './limits.js'
@@ -17,26 +19,32 @@ const ROOM_IN_VALUES = 128
 const STEP_BYTES = 128
 /** Gaps in arrays cost nothing here, but whoever loops over the body or writes it as JSON pays for each. */
 const MOST_GAPS = 1_000_000
+/** Past this gap, a sparse array takes less memory. */
+const WIDE_GAP = 16
+/** Levels compress to almost nothing, and each takes a container. Multer itself reads no compressed body. */
+const COMPRESSED_DEPTH = 8
 
 /** Builds `req.body` in multer's shapes. Unlike `nest` it does so field by field, since filters and engines read it. */
 export class BodyBuilder {
   readonly body: Container = Object.create(null)
   readonly #limits: Limits
+  readonly #driver: Driver
   #fieldsLeft: number
   #bytesLeft: number
   #gapsLeft: number
 
-  constructor(limits: Limits) {
+  constructor(limits: Limits, driver: Driver) {
     const isCounted = typeof (limits.fields ?? limits.parts) === 'number'
     this.#limits = limits
+    this.#driver = driver
     this.#fieldsLeft = limits.fields ?? Infinity
     this.#bytesLeft = isCounted ? Infinity : ROOM_IN_VALUES * Math.max(FIELD_SIZE, limits.fieldSize ?? 0)
     this.#gapsLeft = typeof limits.fieldArrayIndexLimit === 'number' ? Infinity : MOST_GAPS
   }
 
-  add(key: string, value: string, pacer: Pacer): void {
+  add(key: string, value: string): void {
     const { path, list } = placeOf(key)
-    pacer.spend(Cost.Property * path.length)
+    this.#driver.pacer.spend(Cost.Property * path.length)
     this.#bytesLeft -= key.length + value.length + STEP_BYTES * path.length
     if (--this.#fieldsLeft < 0 || this.#bytesLeft < 0) throw new MulterError('LIMIT_FIELD_COUNT')
     this.#checkShape(key, path)
@@ -51,7 +59,8 @@ export class BodyBuilder {
   }
 
   #checkShape(key: string, path: Step[]): void {
-    const { fieldNestingDepth: depth, fieldArrayIndexLimit: index } = this.#limits
+    const { fieldNestingDepth, fieldArrayIndexLimit: index } = this.#limits
+    const depth = fieldNestingDepth ?? (this.#driver.plan?.codings.length ? COMPRESSED_DEPTH : undefined)
     if (typeof depth === 'number' && key.split('[').length > depth + 1) {
       throw new MulterError('LIMIT_FIELD_NESTING', key)
     }
@@ -74,13 +83,16 @@ export class BodyBuilder {
     const gaps = Math.max(0, step - array.length)
     if (gaps > this.#gapsLeft) return false
     if (this.#gapsLeft !== Infinity) this.#gapsLeft -= gaps
+    if (gaps > WIDE_GAP) makeArraySparse(array)
     return true
   }
 }
 
 /** It takes time by the entries that an array has, not by its length. */
 function toObject(entries: object): Container {
-  return Object.assign(Object.create(null), entries)
+  const object: Container = Object.create(null)
+  makeSparse(object)
+  return Object.assign(object, entries)
 }
 
 function put(container: Container, step: Step, list: boolean, value: string): void {

@@ -54,7 +54,7 @@ export class Upload {
       (demand) => new FileStream(demand, limits.fileSize ?? Infinity, config.fileHwm),
     )
     this.#queue.onUpdate(() => this.#serve())
-    this.#body = new BodyBuilder(limits)
+    this.#body = new BodyBuilder(limits, this.#queue.driver)
     this.#list = new FileList(req, selection)
     this.#files = new StoredFiles(req, config.storage)
     req.body = this.#body.body
@@ -96,7 +96,7 @@ export class Upload {
     const name = readName(field.key)
     if (name === '') throw new MulterError('MISSING_FIELD_NAME')
     if (name.length > (this.#limits.fieldNameSize ?? Infinity)) throw new MulterError('LIMIT_FIELD_KEY')
-    if (field.stream === undefined) this.#body.add(name, readValue(field.value), this.#queue.driver.pacer)
+    if (field.stream === undefined) this.#body.add(name, readValue(field.value))
     else this.#takeFile(name, field as FileField<FileStream>)
   }
 
