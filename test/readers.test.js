@@ -355,6 +355,16 @@ test('so do many streamed values in one chunk', async () => {
   expect(most).toBeLessThan(600)
 })
 
+test.each([String, Buffer.from])('few streamed values wait for their reader (%#)', async (toChunk) => {
+  let [begun, read, mostWaiting] = [0, 0, 0]
+  const body = toChunk(`a=${'x'.repeat(70_000)}${'&a=1'.repeat(20_000)}`)
+  for await (const _ of node.fields([body], { stream: () => ++begun > 0 })) {
+    mostWaiting = Math.max(mostWaiting, begun - read++)
+  }
+  expect(read).toBe(20_001)
+  expect(mostWaiting).toBeLessThan(600)
+})
+
 test.each([
   ['utf-8', '%F0%9F%8D%B5%C3%A9x', '🍵éx'],
   ['gb18030', '%B2%E8%810%846x', '茶¥x'],

@@ -58,6 +58,20 @@ const SERVERS = {
         ),
     )
   },
+  async streams() {
+    const { fields } = await import('formtap')
+    return createServer(async (req, res) => {
+      for await (const { stream } of fields(req, { stream: ['photo'] })) for await (const _ of stream ?? []);
+      res.end('read')
+    })
+  },
+  /** Keeps every body, as handlers that wait for a database would. */
+  async 'held-multer'() {
+    const { default: express } = await import('express')
+    const { default: multer } = await import('formtap/multer')
+    const bodies = []
+    return createServer(express().post('/', multer().none(), (req, res) => res.end(bodies.push(req.body) && 'read')))
+  },
   async collect() {
     const { collect } = await import('formtap')
     return createServer(async (req, res) => {

@@ -1,4 +1,4 @@
-import { asBytes, asChunk, type Chunk, NO_BYTES, SLICE_BYTES, sliceChunk } from '../core/bytes.js'
+import { asBytes, asChunk, type Chunk, NO_BYTES, sliceChunk } from '../core/bytes.js'
 import { sentCharset } from '../core/charset.js'
 import { aborted, bodyTooLarge, FormError, ignore } from '../core/errors.js'
 import type { FullLimits, Limits } from '../core/limits.js'
@@ -20,6 +20,7 @@ import type { Lookahead } from './lookahead.js'
 import type { ParserOptions } from './options.js'
 import { SignalWatch } from './signal-watch.js'
 import type { Ending, Sink } from './sink.js'
+import { nextSlice } from './slice.js'
 
 /** Stands in the queue of chunks where the source ended. */
 const END = Symbol('end')
@@ -231,8 +232,8 @@ export class Driver implements Receiver {
       return
     }
     const chunk = asChunk(item)
-    if (chunk.length > SLICE_BYTES) this.#pending.unshift(sliceChunk(chunk, SLICE_BYTES, chunk.length))
-    const slice = sliceChunk(chunk, 0, SLICE_BYTES)
+    const slice = nextSlice(chunk, Boolean(this.#options.stream) && this.plan?.boundary === undefined)
+    if (slice.length < chunk.length) this.#pending.unshift(sliceChunk(chunk, slice.length, chunk.length))
     if (this.#lookahead) this.#look(this.#lookahead, slice, false)
     else this.#tokenize(this.tokenizer as FormatTokenizer, slice)
   }

@@ -115,6 +115,8 @@ export class FieldQueue<Stream> implements Sink {
     }
     const key = this.#list.key(this.#next)
     const value = this.#list.value(this.#next)
+    // Or the list would keep every stream of a slice until the last.
+    if (typeof value !== 'string') this.#list.remove(this.#next)
     if (++this.#next === this.#list.length) this.#empty()
     pacer.spend(typeof value === 'string' ? Cost.Field : Cost.Stream)
     return typeof value === 'string' ? { key, value } : this.#open(value)

@@ -1,0 +1,14 @@
+import { indexOfByte } from '#platform'
+import { Byte, type Chunk, SLICE_BYTES, sliceChunk } from '../core/bytes.js'
+import { KiB } from '../core/limits.js'
+
+/** Two bytes of a urlencoded body can be a streamed value, and all those of a slice wait in memory together. */
+const SHORT_VALUES_BYTES = 2 * KiB
+
+/** The start of a chunk that is parsed before the reader has a say. */
+export function nextSlice(chunk: Chunk, mayStreamShortValues: boolean): Chunk {
+  const slice = sliceChunk(chunk, 0, SLICE_BYTES)
+  if (!mayStreamShortValues || slice.length <= SHORT_VALUES_BYTES) return slice
+  const fieldEnd = typeof slice === 'string' ? slice.indexOf('&') : indexOfByte(slice, Byte.Ampersand, 0)
+  return fieldEnd === -1 ? slice : sliceChunk(slice, 0, fieldEnd + SHORT_VALUES_BYTES)
+}
