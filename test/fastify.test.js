@@ -1,3 +1,4 @@
+import { once } from 'node:events'
 import http from 'node:http'
 import { PassThrough, Readable } from 'node:stream'
 import { setTimeout } from 'node:timers/promises'
@@ -14,7 +15,7 @@ import stream2 from 'readable-stream2'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { PROTOCOLS } from './support/connections.js'
 import { deferred, listen, post, startPost } from './support/servers.js'
-import { FORM, gather } from './support/tools.js'
+import { FORM, gather, settle } from './support/tools.js'
 
 const echo = async (request) => ({ body: request.body })
 const gzipped = { headers: { 'content-encoding': 'gzip' } }
@@ -182,6 +183,32 @@ describe.each(['HTTP/1.1', 'HTTP/2'])('over %s, a streaming route', (name) => {
       await request.end(await request.write('a'.repeat(size)))
       expect((await request.answer).status).toBe(status)
     }
+  })
+
+  describe.each(['cut', 'reset'])('and a whole one, after a %s during a hook,', (how) => {
+    test.each([
+      ['streaming', {}, () => {}],
+      ['streaming behind a hook', {}, passOn],
+      ['whole', undefined, () => {}],
+      ['whole behind a hook', undefined, passOn],
+    ])('see that the client has left: %s', async (_what, formStream, addHook) => {
+      const [arrived, outcome] = [deferred(), deferred()]
+      function prepare(app) {
+        app.addHook('onRequest', async (_request, reply) => {
+          arrived.resolve()
+          await once(reply.raw, 'close')
+          await settle()
+        })
+        app.addHook('onError', async (_request, _reply, error) => outcome.resolve(error.code))
+        addHook(app)
+      }
+      const handler = async ({ body }) => outcome.resolve(formStream ? (await gather(body)).error?.code : body)
+      const request = (await connect(prepare, formStream, handler))('/', FORM)
+      await request.write('amount=10')
+      await arrived
+      request[how]()
+      expect(await outcome).toBe('ERR_FORM_ABORTED')
+    })
   })
 
   test('does not take a body without a type for an empty form', async () => {

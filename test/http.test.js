@@ -264,6 +264,21 @@ test.each(Object.entries(READERS))('%s sees an HTTP/2 reset even after the answe
   session.destroy()
 })
 
+test.each([0, 1, 2, 3, 4])('reading %i turns after an HTTP/2 answer never blames the client', async (turns) => {
+  const outcome = deferred()
+  const reading = deferred()
+  const server = http2.createServer(async (req, res) => {
+    res.end('early')
+    for (let turn = 0; turn < turns; turn++) await new Promise(setImmediate)
+    reading.resolve()
+    outcome.resolve(await collect(req).then(String, ({ code }) => code))
+  })
+  const request = (await PROTOCOLS['HTTP/2'].connect(await listen(server)))('/', FORM)
+  await reading
+  await request.end(await request.write('amount=1000'))
+  expect(['amount=1000', 'ERR_FORM_BODY_CONSUMED']).toContain(await outcome)
+})
+
 test('a bare HTTP/2 stream can still be answered after a refusal', async () => {
   const server = http2.createServer().on('stream', async (stream, headers) => {
     const error = await collect(stream, { headers, limits: { fields: 0 } }).catch((caught) => caught)

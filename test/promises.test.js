@@ -45,6 +45,12 @@ const breakOff = (how) => async (request, form, server) => {
   request[how]()
 }
 
+const breakOffAtOnce = (how) => async (request, form, server) => {
+  await sendHalf(request, { halves: [form.halves[0].slice(0, 1000)] })
+  await server.arrived
+  request[how]()
+}
+
 const afterAnswer = async (request, form) => sendAll(request, form, await request.answer)
 const ABORTED = 'ERR_FORM_ABORTED'
 
@@ -53,13 +59,15 @@ const HTTP_ENDINGS = {
   'complete, after async middleware': { send: sendAll, waits: true, status: 200 },
   cut: { send: breakOff('cut'), code: ABORTED },
   reset: { send: breakOff('reset'), code: ABORTED },
+  'a cut before reading began': { send: breakOffAtOnce('cut'), waitsForClose: true, code: ABORTED },
+  'a reset before reading began': { send: breakOffAtOnce('reset'), waitsForClose: true, code: ABORTED },
   'an early answer, and the rest': { send: afterAnswer, answersFirst: true, status: 202 },
   'an early answer, and a cut': { send: breakOff('cut'), answersFirst: true, code: ABORTED },
   'an early answer, and a reset': { send: breakOff('reset'), answersFirst: true, code: ABORTED },
   'an answer before reading began': {
     send: async (request, form, server) => sendAll(request, form, await server.started),
     answersFirst: true,
-    waits: true,
+    waitsForClose: true,
     code: 'ERR_FORM_BODY_CONSUMED',
     status: 202,
   },
@@ -99,12 +107,20 @@ const HTTP_ENDINGS = {
 
 describe.each(cross(PROTOCOLS, { ...READERS, ...NODE_READERS }))('a request over %s', (_name, protocol, read) => {
   test.each(cross(HTTP_ENDINGS, FORMS))('%s', async (_case, ending, form) => {
-    const { options, stopAt, answersFirst, waits } = ending
-    const server = { answersFirst, started: deferred(), outcome: deferred(), controller: new AbortController() }
+    const { options, stopAt, answersFirst, waits, waitsForClose } = ending
+    const server = {
+      answersFirst,
+      arrived: deferred(),
+      started: deferred(),
+      outcome: deferred(),
+      controller: new AbortController(),
+    }
     async function handle(req, res) {
       if (req.url === '/next') return req.resume().on('end', () => res.end())
+      server.arrived.resolve()
       if (answersFirst) res.writeHead(202).end()
-      if (waits) await (answersFirst ? once(res, 'close') : setTimeout(2))
+      if (waitsForClose) await once(res, 'close').then(turn)
+      if (waits) await setTimeout(2)
       const reading = outcomeOf(read, req, { ...options, signal: server.controller.signal }, stopAt)
       server.started.resolve()
       server.outcome.resolve(await reading)
@@ -171,17 +187,21 @@ function responseKind(get) {
   }
 }
 
-const NODE_STREAMS = { 'a Node stream': nodeKind(() => new PassThrough()) }
+const NODE_STREAMS = {
+  'a Node stream': nodeKind(() => new PassThrough()),
+  'readable-stream 2': nodeKind(() => new stream2.PassThrough()),
+  'readable-stream 3': nodeKind(() => new stream3.PassThrough()),
+  streamx: nodeKind(() => new streamx.PassThrough()),
+}
 const WEB_STREAMS = { 'a Web stream': webKind((stream) => stream) }
 const SOURCES = {
   ...NODE_STREAMS,
   ...WEB_STREAMS,
-  'readable-stream 2': nodeKind(() => new stream2.PassThrough()),
-  'readable-stream 3': nodeKind(() => new stream3.PassThrough()),
+  // Its pipe() tells the destination nothing, so a parser cannot follow it.
   minipass: nodeKind(() => new Minipass()),
-  streamx: nodeKind(() => new streamx.PassThrough()),
   'an async generator': () => {
     const kind = nodeKind(() => new PassThrough())()
+    kind.source.on('error', () => {})
     return { ...kind, source: Readable.from(kind.source).iterator(), isReleased: undefined }
   },
   'a fetch Request': async (headers) => ({
@@ -200,6 +220,10 @@ const feedHalf = async (feed, { halves }) => settle(await feed.write(halves[0]))
 const ENDINGS = {
   complete: { send: feedAll },
   broken: { send: async (feed, form) => feed.fail(new Error('Lost'), await feedHalf(feed, form)), code: ABORTED },
+  'broken before reading began': {
+    prepare: async (feed, form) => settle(feed.fail(new Error('Lost'), await feedHalf(feed, form))),
+    code: ABORTED,
+  },
   'shorter than its Content-Length': {
     send: async (feed, form) => feed.end(await feedHalf(feed, form)),
     declaresLength: true,
@@ -229,17 +253,20 @@ describe.each([...cross(SOURCES, READERS), ...cross(WEB_STREAMS, WEB_READERS), .
       const feed = await open(form.headers)
       const controller = new AbortController()
       const headers = { ...form.headers, ...(ending.declaresLength && { 'content-length': form.text.length }) }
+      if (ending.prepare) feed.source.on?.('error', () => {})
+      await ending.prepare?.(feed, form)
       const reading = outcomeOf(
         read,
         feed.source,
         { headers, signal: controller.signal, ...ending.options },
         ending.stopAt,
       )
-      await ending.send(feed, form, controller)
+      await ending.send?.(feed, form, controller)
       const outcome = await reading
-      // pipeline reports the first error of any stream, which is the source's own.
-      if (name.includes('pipeline') && what.startsWith('broken')) expect(outcome.error.message).toBe('Lost')
-      else check(outcome, form, ending)
+      // pipeline reports the first error of any stream, which may be the source's own.
+      if (name.includes('pipeline') && what.startsWith('broken')) {
+        expect(['Lost', ABORTED]).toContain(outcome.error.code ?? outcome.error.message)
+      } else check(outcome, form, ending)
       await settle()
       // pipe() leaves a source to whoever piped it.
       if (ending.releases && feed.isReleased && !/FormParser,/.test(name)) expect(feed.isReleased()).toBe(true)

@@ -3,7 +3,11 @@ import { kindOf } from './bytes.js'
 import { isObject } from './check-options.js'
 
 export function isStream(value: unknown): boolean {
-  return isObject(value) && (Symbol.asyncIterator in value || 'getReader' in value)
+  if (!isObject(value)) return false
+  // Node streams of older libraries cannot be iterated.
+  return (
+    Symbol.asyncIterator in value || 'getReader' in value || ('pause' in value && typeof value.pause === 'function')
+  )
 }
 
 /** By shape, since polyfills and other realms have their own `Blob`. */

@@ -1,11 +1,12 @@
 // Every use of an undocumented property of Node's streams. test/node-internals.test.js pins each to Node.
-import { type Http2Stream, http2StreamOf, type NodeStream } from './node-stream.js'
+import { type Http2Stream, http2StreamOf, type NodeStream, wasReset } from './node-stream.js'
 
 type Answer = NodeStream & { readonly req?: unknown; readonly writableFinished?: boolean }
 
 interface Internals extends NodeStream {
   /** minipass's name for `readableEnded`. */
   readonly emittedEnd?: boolean
+  promise?(): Promise<void>
   readonly _readableState?: { ended: boolean; endEmitted: boolean }
   /** Whether an HTTP/1 request has been asked for its body. */
   _consuming?: boolean
@@ -20,6 +21,11 @@ interface Internals extends NodeStream {
 /** Whether `'end'` has been emitted, also in streams too old to say so. */
 export function hasEnded(stream: Internals): boolean {
   return stream.readableEnded ?? stream._readableState?.endEmitted ?? stream.emittedEnd === true
+}
+
+/** A minipass that is destroyed without an error emits no event, and only its promise tells. */
+export function onSilentDeath(stream: Internals, listener: (cause: unknown) => void): void {
+  if (stream.emittedEnd !== undefined) stream.promise?.().catch(listener)
 }
 
 /** Whether the stream has been given its end, though it may still hold bytes. */
@@ -41,7 +47,9 @@ export function isFromSocket(stream: Internals): boolean {
 export function wasDiscarded(stream: Internals): boolean {
   const http2 = http2StreamOf(stream)
   if (http2 === undefined) return stream._dumped === true
-  return http2.headersSent === true && http2.closed && !http2.aborted && !http2.rstCode
+  // Node closes the stream a turn after the answer, whether or not somebody has begun to read by then.
+  const isClosing = http2.writableFinished && http2.readableFlowing === null
+  return http2.headersSent === true && (http2.closed || isClosing) && !wasReset(http2)
 }
 
 /** Keeps Node from doing so. Listening is not enough, since the first read comes a tick later. */

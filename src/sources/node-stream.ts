@@ -23,7 +23,9 @@ export interface NodeStream {
   on<Value>(event: string, listener: (value: Value) => void): this
   removeListener<Value>(event: string, listener: (value: Value) => void): this
   listenerCount(event: string): number
+  prependListener?<Value>(event: string, listener: (value: Value) => void): unknown
   read?(): unknown
+  unpipe?(destination?: object): unknown
   pause?(): unknown
   resume?(): unknown
   destroy?(): unknown
@@ -34,6 +36,8 @@ export interface Http2Stream extends NodeStream {
   readonly closed: boolean
   readonly rstCode: number | undefined
   readonly endAfterHeaders: boolean
+  readonly readableFlowing: boolean | null
+  readonly writableFinished: boolean
   /** Only a server's streams have it. */
   readonly headersSent?: boolean
 }
@@ -46,6 +50,12 @@ export function isNodeStream(value: unknown): value is NodeStream {
 export function http2StreamOf(stream: NodeStream): Http2Stream | undefined {
   if (stream.httpVersionMajor !== undefined) return stream.httpVersionMajor === 2 ? stream.stream : undefined
   return 'rstCode' in stream ? (stream as Http2Stream) : undefined
+}
+
+/** Whether an HTTP/2 stream was broken off. If nobody was reading, Node has dropped its bytes and let it end. */
+export function wasReset(stream: NodeStream): boolean {
+  const http2 = http2StreamOf(stream)
+  return Boolean(http2?.aborted || http2?.rstCode)
 }
 
 /** Whether a server has to answer this, which destroying it would prevent. */

@@ -1,14 +1,15 @@
 // Node's streams have many ways to stop short, and some of them look like an end.
 import { ignore } from '../core/errors.js'
-import { hasAllItsBytes, hasEnded, isFromSocket, onLastByte } from './node-internals.js'
-import { type Http2Stream, http2StreamOf, type NodeStream } from './node-stream.js'
+import { hasAllItsBytes, hasEnded, isFromSocket, onLastByte, onSilentDeath } from './node-internals.js'
+import { type Http2Stream, http2StreamOf, type NodeStream, wasReset } from './node-stream.js'
 
 export type Died = (cause: Error | undefined) => void
 
 /** Calls one of the two, once, when a stream comes to its end, or at once if it has. */
 export function watchEnding(stream: NodeStream, died: Died, ended: () => void = ignore): void {
   if (hasEnded(stream)) {
-    ended()
+    if (wasReset(stream)) died(undefined)
+    else ended()
     return
   }
   let over = false
@@ -22,17 +23,16 @@ export function watchEnding(stream: NodeStream, died: Died, ended: () => void = 
   const die = (cause?: unknown): void => {
     finish(() => died((cause as Error | undefined) ?? stream.errored ?? undefined))
   }
-  stream.on('end', () => {
-    // readable-stream 2 ends a stream that is destroyed.
-    if (stream.readableEnded === undefined && stream.destroyed) die()
-    else finish(ended)
-  })
+  // readable-stream 2 ends a stream that is destroyed, which has to be seen before a `pipe` passes that end on.
+  if (stream.readableEnded === undefined) stream.prependListener?.('end', () => stream.destroyed && die())
+  stream.on('end', () => finish(ended))
   stream.on('close', () => {
     // An HTTP/2 request says that it has closed while its last bytes still wait to be read.
     if (!over && !(stream.destroyed === false && hasAllItsBytes(stream))) die()
   })
   if (!isFromSocket(stream)) {
     stream.on('error', die).on('aborted', () => die())
+    onSilentDeath(stream, die)
     const http2 = http2StreamOf(stream)
     if (http2) watchHttp2(http2, () => die())
   } else if (!stream.complete) {
@@ -66,7 +66,7 @@ function watchSocket(socket: NodeStream): Connection {
 
 /** A reset without an error code ends the stream as if it were whole. But a whole one ends before it closes. */
 function watchHttp2(stream: Http2Stream, die: () => void): void {
-  if (stream.aborted || stream.rstCode) die()
+  if (wasReset(stream)) die()
   onLastByte(stream, () => (stream.closed || stream.destroyed) && die())
   // A request ends even if the stream beneath it is destroyed with bytes unread.
   stream.on('close', () => hasEnded(stream) || die())

@@ -2,12 +2,13 @@
 import type { IncomingMessage } from 'node:http'
 import { hasParsedBody } from '../../sources/mock-request.js'
 import { hasEnded, wasDiscarded } from '../../sources/node-internals.js'
+import { wasReset } from '../../sources/node-stream.js'
 
 /** Express 4's parsers mark a request that they have read with `_body`, and skip one that has it. */
 export type Request = IncomingMessage & { body?: unknown; _body?: boolean }
 
 export function isParsed(req: Request): boolean {
-  return req._body === true || (hasEnded(req) && !wasDiscarded(req)) || hasParsedBody(req)
+  return req._body === true || (hasEnded(req) && !wasDiscarded(req) && !wasReset(req)) || hasParsedBody(req)
 }
 
 /** HTTP/2 and mocks need no header to announce a body. */

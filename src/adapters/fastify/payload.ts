@@ -5,6 +5,7 @@ import type { Chunk } from '../../core/bytes.js'
 import { aborted, bodyDiscarded, ignore } from '../../core/errors.js'
 import { discard, discardIfLeft } from '../../sources/discard.js'
 import { onAnswered } from '../../sources/node-internals.js'
+import { wasReset } from '../../sources/node-stream.js'
 import { watchEnding } from '../../sources/node-watch.js'
 import type { Message, Receiver, Source } from '../../sources/source.js'
 import { toSource } from '../../sources/to-source.js'
@@ -57,7 +58,7 @@ export class PayloadSource implements Source, Receiver {
   }
 
   checkUnread(): void {
-    if (this.#released) throw bodyDiscarded()
+    if (this.#released) throw wasReset(this.#raw) ? aborted() : bodyDiscarded()
     this.#source.checkUnread?.()
   }
 

@@ -177,7 +177,7 @@ export class FormParser<
     if (emitter.ending === undefined) return
     // The one thing that stops pipe() from letting a refused body flow.
     Object.defineProperty(this, 'writableNeedDrain', { value: true })
-    if (this.closed) process.nextTick(() => (stream as unknown as Readable).unpipe(this))
+    if (this.closed) process.nextTick(() => stream.unpipe?.(this))
   }
 
   #serve(): void {
