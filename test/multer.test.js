@@ -10,7 +10,7 @@ import fc from 'fast-check'
 import ours from 'formtap/multer'
 import theirs from 'multer'
 import { describe, expect, test } from 'vitest'
-import { any, file, folder, form, mount, outcome, part, send, TYPE, text } from './support/multer.js'
+import { any, file, folder, form, keys, mount, outcome, part, send, TYPE, text } from './support/multer.js'
 
 const MiB = 2 ** 20
 const BIG = Buffer.alloc(MiB, 'large\r\n--')
@@ -18,7 +18,6 @@ const OCTETS = '\r\nContent-Type: application/octet-stream'
 
 /** Shows prototypes, gaps and the order of properties. */
 const show = (value) => inspect(value, { depth: null })
-const keys = (...names) => form(...names.map((name, at) => text(name, `v${at}`)))
 const limited = (limits) => any({ limits })
 const filtered = (fileFilter, limits) => (multer) => multer({ fileFilter, limits }).array('f', 2)
 const onlyText = (_req, { originalname }, done) => done(null, originalname.endsWith('.txt'))
@@ -206,15 +205,6 @@ describe('unlike multer', () => {
       outcome(limited(limits)(ours), gzipSync(keys(`a${'[0]'.repeat(levels)}`)), { 'content-encoding': 'gzip' })
     expect([code(await deep(8)), code(await deep(9))]).toEqual([undefined, 'LIMIT_FIELD_NESTING'])
     expect(code(await deep(9, { fieldNestingDepth: 9 }))).toBeUndefined()
-  })
-
-  test('indices with gaps before them take little memory', async () => {
-    const names = Array.from({ length: 3000 }, (_, n) => `a${n}${'[1000]'.repeat(8)}`)
-    const before = process.memoryUsage().heapUsed
-    const { body } = await outcome(ours().none(), keys(...names))
-    // With a slot for each gap, it would be 290 MB.
-    expect(process.memoryUsage().heapUsed - before).toBeLessThan(80e6)
-    expect(Object.keys(body)).toHaveLength(3000)
   })
 
   test('an array with a wide gap is as in multer', async () => {

@@ -46,6 +46,11 @@ export function sliceChunk(chunk: Chunk, from: number, to: number): Chunk {
   return typeof chunk === 'string' ? chunk.slice(from, to) : chunk.subarray(from, to)
 }
 
+/** A copy, since a substring keeps the whole text around it alive. */
+export function detached(text: string): string {
+  return ` ${text}`.slice(1)
+}
+
 /** Whether the text stops in the middle of a surrogate pair. */
 export function endsInHighSurrogate(text: string): boolean {
   return text.length > 0 && (text.charCodeAt(text.length - 1) & 0xfc00) === 0xd800

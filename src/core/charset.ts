@@ -15,12 +15,15 @@ export class Charset {
   readonly name: string
   /** Whether ASCII bytes always stand for themselves. */
   readonly keepsAscii: boolean
+  /** How many times as long as UTF-8 it may take, for pacing. The others are decoded in JavaScript. */
+  readonly cost: number
   readonly #decoder: Decoder
   #fatalDecoder: Decoder | undefined
 
   constructor(decoder: Decoder) {
     this.name = decoder.encoding
     this.keepsAscii = this.name !== 'iso-2022-jp'
+    this.cost = this.name === 'utf-8' ? 1 : 8
     this.#decoder = decoder
   }
 

@@ -15,7 +15,7 @@ export interface Limits {
   bodyBytes?: number | undefined
   /** How many times its size a compressed body may become, once that is over 100 KiB. Default: 128. */
   inflateRatio?: number | undefined
-  /** Files in a multipart body, skipped ones too. Default: 1,000. */
+  /** Files in a multipart body, skipped ones too. Default: 1,000, or 100 in a compressed body. */
   files?: number | undefined
   /** Bytes of one file. Default: none but `bodyBytes`. */
   fileBytes?: number | undefined

@@ -39,7 +39,7 @@ export class Token {
       bytes.length >= DIRECT_BYTES &&
       (this.length < PIECE_BYTES || bytes.length > PIECE_BYTES)
     if (!isDirect) this.#bytes.append(bytes)
-    if (!isDirect && this.#bytes.length < PIECE_BYTES) return
+    if (!isDirect && charset.cost * this.#bytes.length < PIECE_BYTES) return
     this.#decodePiece ??= charset.decodeInPieces(this.#strict)
     if (isDirect) this.#bytes.append(bytes.subarray(this.#decode(bytes, false)))
     else this.#decodeGathered(false)

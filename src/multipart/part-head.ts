@@ -1,4 +1,5 @@
 import { parse } from 'content-type'
+import { detached } from '../core/bytes.js'
 import { REPLACEMENT } from '../core/charset.js'
 import { FormError, quote } from '../core/errors.js'
 import { invalidText } from '../core/faults.js'
@@ -32,10 +33,10 @@ export function readHead(bytes: Uint8Array, offset: number, { charset, strictTex
 
   const encoding = checkEncoding(headers.get('content-transfer-encoding') || '7bit', key, offset)
   const { type, parameters } = parse(headers.get('content-type') ?? '')
+  const mediaType = MEDIA_TYPE.test(type) ? detached(type) : 'text/plain'
   return {
-    key,
-    file:
-      filename === undefined ? undefined : fileHead(filename, MEDIA_TYPE.test(type) ? type : 'text/plain', encoding),
+    key: detached(key),
+    file: filename === undefined ? undefined : fileHead(detached(filename), mediaType, encoding),
     charset: parameters.charset || undefined,
     isBase64: encoding === 'base64',
     length: bytes.length,

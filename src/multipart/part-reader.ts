@@ -25,7 +25,7 @@ const enum Part {
 export class PartReader {
   limits: FullLimits
   parts = 0
-  /** Bytes that had to be decoded, which takes far longer than passing over them. */
+  /** Bytes that had to be decoded, times their cost. That takes far longer than passing over them. */
   decoded = 0
   readonly #handlers: Handlers
   readonly #settings: Settings
@@ -75,7 +75,7 @@ export class PartReader {
     if (from >= to) return
     if (this.#part === Part.UnnamedFile) this.#startFile(this.#file as FileHead)
     if (this.#part === Part.Skipped) return
-    if (this.#part === Part.Text || this.#base64) this.decoded += to - from
+    if (this.#part === Part.Text || this.#base64) this.decoded += this.#charset.cost * (to - from)
     const bytes = to - from === span.bytes.length ? span.bytes : span.bytes.subarray(from, to)
     if (this.#base64) this.#decode(this.#base64, bytes)
     else this.#take(bytes, span.lasting)
@@ -84,7 +84,7 @@ export class PartReader {
   /** The last of it. */
   end(span: Span, from: number, to: number): void {
     if (this.#part === Part.Text && this.#base64 === undefined && !this.#token?.length) {
-      this.decoded += to - from
+      this.decoded += this.#charset.cost * (to - from)
       this.#checkRoom(to - from)
       this.#giveText(span.text(from, to, this.#charset, this.#settings.strictText))
       return

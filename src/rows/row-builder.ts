@@ -1,10 +1,12 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
+import { Cost, type Pacer } from '../core/pacer.js'
 import { allowed } from '../nest/guards.js'
 import type { NestOptions } from '../nest/options.js'
 import { isBelow, keyPrefix, segmentEnd, segmentOf, toPath } from '../nest/split-key.js'
 import { Tree } from '../nest/tree.js'
 import type { QueryMap } from '../query/query-map.js'
 import { COLLECTING } from '../read/default-limits.js'
+import type { Driver } from '../read/driver.js'
 import { type KeepingLimits, TextBudget } from '../read/text-budget.js'
 import { CheckedTree } from '../schema/checked-tree.js'
 import { SeenIndices } from './seen-indices.js'
@@ -24,6 +26,7 @@ export interface TableOptions extends NestOptions {
 /** Sorts fields into one row after another, and the rest. */
 export class RowBuilder {
   readonly #rest: QueryMap
+  readonly #pacer: Pacer
   readonly #name: string[]
   readonly #dots: boolean
   readonly #merges: boolean
@@ -39,8 +42,9 @@ export class RowBuilder {
   #nextIndex = ''
   #nextIndexEnd = 0
 
-  constructor(name: string, options: TableOptions, rest: QueryMap, overHttp: boolean) {
-    const { fields } = overHttp ? COLLECTING.http : COLLECTING.bare
+  constructor(name: string, options: TableOptions, rest: QueryMap, { plan, pacer }: Pick<Driver, 'plan' | 'pacer'>) {
+    const { fields } = plan?.origin === 'bare' ? COLLECTING.bare : COLLECTING.http
+    this.#pacer = pacer
     this.#rest = rest
     this.#dots = options.dots === true
     this.#merges = options.appends === 'merge'
@@ -96,6 +100,7 @@ export class RowBuilder {
   #addByPath(key: string, value: string): boolean {
     const path = toPath(key, this.#dots)
     const level = this.#name.length
+    this.#pacer.spend(Cost.Property * path.length)
     if (!isBelow(path, this.#name)) {
       this.#restBudget.admit(key, value)
       this.#rest.append(key, value)

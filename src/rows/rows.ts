@@ -2,6 +2,7 @@ import type { StandardSchemaV1 } from '@standard-schema/spec'
 import { checkOptions, type Rules } from '../core/check-options.js'
 import { ignore } from '../core/errors.js'
 import { READ_RULES, type ReadOptions } from '../core/options.js'
+import { Pacer } from '../core/pacer.js'
 import { specimens } from '../core/specimen.js'
 import type { MessageOptions } from '../http/plan.js'
 import type { NestedValue } from '../nest/branch.js'
@@ -37,6 +38,9 @@ export interface Table<Value> extends AsyncIterableIterator<Row<Value>> {
   readonly rest: QueryMap
 }
 
+/** A row is finished in one go, and many tables may be half read at a time. */
+const ROW_CONTAINERS = 10_000
+
 const RULES: Rules = { ...READ_RULES, ...MESSAGE_RULES, ...NEST_RULES, limits: KEEPING_LIMITS, schema: SCHEMA }
 
 /**
@@ -52,7 +56,7 @@ export function rows<Schema extends StandardSchemaV1 | undefined = undefined>(
   checkOptions(options, RULES)
   const dots = options.dots ?? options.schema !== undefined
   if (toPath(name, dots).includes('', 1)) throw new TypeError("rows takes the table's name without []")
-  return new RowIterator(source, name, { ...options, dots }) as never
+  return new RowIterator(source, name, { ...options, dots, containers: options.containers ?? ROW_CONTAINERS }) as never
 }
 
 type Step = IteratorResult<Row<unknown>, undefined>
@@ -79,8 +83,7 @@ class RowIterator implements Table<unknown> {
     const queue = new TextQueue(laterSource(source), options, STREAMING, openWebStream)
     this.#queue = queue
     this.#fields = new FieldIterator(queue)
-    const createBuilder = (): RowBuilder =>
-      new RowBuilder(name, options, this.rest, queue.driver.plan?.origin !== 'bare')
+    const createBuilder = (): RowBuilder => new RowBuilder(name, options, this.rest, queue.driver)
     this.#createBuilder = createBuilder
     queue.onUpdate(() => this.#fields.serve())
     keepSpecimens()
@@ -150,4 +153,7 @@ class RowIterator implements Table<unknown> {
   }
 }
 
-const keepSpecimens = specimens(() => [new RowIterator([], '', {}), new RowBuilder('', {}, new QueryMap(), false)])
+const keepSpecimens = specimens(() => [
+  new RowIterator([], '', {}),
+  new RowBuilder('', {}, new QueryMap(), { plan: undefined, pacer: new Pacer() }),
+])

@@ -1,3 +1,4 @@
+import { detached } from '../core/bytes.js'
 import { FormError, quote } from '../core/errors.js'
 import { toSlot } from '../nest/branch.js'
 import { type KeepingLimits, TextBudget } from '../read/text-budget.js'
@@ -36,8 +37,7 @@ export class SeenIndices {
         : 'comes after its row has ended'
       throw new FormError('ERR_FORM_ROW_ORDER', `The key ${quote(key)} ${fault}`, { key })
     }
-    // A copy, since a substring would keep the whole text around it alive.
-    const kept = ` ${index}`.slice(1)
+    const kept = detached(index)
     this.#budget.admit(kept, '')
     this.#others.add(kept)
   }

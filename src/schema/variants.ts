@@ -11,7 +11,7 @@ export function chooseVariant(variants: ObjectShape[], members: Members): Object
   const uncontradicted = best(variants, (variant) => -countContradictions(variant, members))
   const complete = best(uncontradicted, (variant) => -countMissing(variant, members))
   const chosen = best(complete, (variant) => countKnown(variant, members))
-  return chosen.length === 1 ? chosen[0] : merge(chosen)
+  return chosen.length === 1 ? chosen[0] : merge(chosen, members)
 }
 
 function best(variants: ObjectShape[], score: (variant: ObjectShape) => number): ObjectShape[] {
@@ -46,13 +46,16 @@ function countKnown(variant: ObjectShape, members: Members): number {
   return Object.keys(members).filter((name) => memberShape(variant, name) !== UNKNOWN).length
 }
 
-function merge(variants: ObjectShape[]): ObjectShape {
-  const names = new Set(variants.flatMap((variant) => [...variant.properties.keys()]))
+/** It holds only the names that will be asked for, since it is made for each object of a form. */
+function merge(variants: ObjectShape[], members: Members): ObjectShape {
+  const required = variants[0].required.filter((name) => variants.every((variant) => variant.required.includes(name)))
+  const isListed = (name: string): boolean => variants.some((variant) => variant.properties.has(name))
+  const names = [...Object.keys(members), ...required].filter(isListed)
   const shapeFor = (name: string): Shape => anyOf(variants.map((variant) => memberShape(variant, name)))
   return {
-    properties: new Map(Array.from(names, (name) => [name, shapeFor(name)])),
+    properties: new Map(names.map((name) => [name, shapeFor(name)])),
     patterns: variants.flatMap((variant) => variant.patterns),
     rest: anyOf(variants.map((variant) => variant.rest)),
-    required: variants[0].required.filter((name) => variants.every((variant) => variant.required.includes(name))),
+    required,
   }
 }

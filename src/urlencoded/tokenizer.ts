@@ -56,7 +56,7 @@ export class Tokenizer {
 
   /** @internal */
   get work(): number {
-    return this.offset + Cost.Segment * this.segments
+    return this.#settings.charset.cost * (this.offset + Cost.Segment * this.segments)
   }
 
   /** @internal */

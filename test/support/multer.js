@@ -16,6 +16,7 @@ export const text = (name, value = 'x', more = '') =>
 export const file = (name, filename = 'a.txt', data = 'data', more = '\r\nContent-Type: text/plain') =>
   text(name, data, `; filename="${filename}"${more}`)
 export const form = (...parts) => Buffer.concat([...parts, Buffer.from('--B--\r\n')])
+export const keys = (...names) => form(...names.map((name, at) => text(name, `v${at}`)))
 export const send = (port, body, headers) => post(port, body, { headers: { 'content-type': TYPE, ...headers } })
 export const any = (options) => (multer) => multer(options).any()
 

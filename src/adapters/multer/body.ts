@@ -21,6 +21,8 @@ const STEP_BYTES = 128
 const MOST_GAPS = 1_000_000
 /** Past this gap, a sparse array takes less memory. */
 const WIDE_GAP = 16
+/** A longer list is slow to copy into a sparse object, and few such can have gaps. */
+const LONG_LIST = 10_000
 /** Levels compress to almost nothing, and each takes a container. Multer itself reads no compressed body. */
 const COMPRESSED_DEPTH = 8
 
@@ -91,7 +93,7 @@ export class BodyBuilder {
 /** It takes time by the entries that an array has, not by its length. */
 function toObject(entries: object): Container {
   const object: Container = Object.create(null)
-  makeSparse(object)
+  if (!Array.isArray(entries) || entries.length <= LONG_LIST) makeSparse(object)
   return Object.assign(object, entries)
 }
 

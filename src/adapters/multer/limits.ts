@@ -1,6 +1,6 @@
 import { type Limits as DriverLimits, MiB } from '../../core/limits.js'
 import type { DefaultLimits } from '../../http/plan.js'
-import { STREAMING } from '../../read/default-limits.js'
+import { COMPRESSED, STREAMING } from '../../read/default-limits.js'
 import { FRAMEWORK_LIMITS } from '../whole-body.js'
 import type { Limits } from './types.js'
 
@@ -8,11 +8,11 @@ export const FIELD_SIZE: number = MiB
 
 const { headerBytes } = STREAMING.http
 
-/** Multer takes a body of any size. It takes no compressed one, so that can keep its usual limit. */
+/** Multer takes a body of any size. It takes no compressed one, so that can keep its usual limits. */
 export const UPLOAD_LIMITS: DefaultLimits = {
   ...FRAMEWORK_LIMITS,
   http: { ...FRAMEWORK_LIMITS.http, headerBytes },
-  compressed: { ...FRAMEWORK_LIMITS.compressed, headerBytes, bodyBytes: STREAMING.compressed.bodyBytes },
+  compressed: { ...FRAMEWORK_LIMITS.compressed, headerBytes, ...COMPRESSED },
 }
 
 export function checkLimits(limits: Limits | undefined): Limits {

@@ -1,10 +1,12 @@
 import type { Request } from 'express'
+import { nextTurn } from '#platform'
 import { isObject } from '../../core/check-options.js'
 import { guard } from './guard.js'
 import type { File, StorageEngine } from './types.js'
 
 /** How long a failure waits for the engine. What that stores later is still removed. */
 const CLEAN_UP_MS = 2000
+const REMOVALS_PER_TURN = 256
 
 /** What one request has given to its storage engine, and the undoing of it. */
 export class StoredFiles {
@@ -58,8 +60,17 @@ export class StoredFiles {
       finish()
     }, CLEAN_UP_MS)
     this.#state = 'undoing'
-    for (const file of this.#stored) this.#remove(file)
     this.#onIdle = finish
+    this.#removeStored()
+  }
+
+  async #removeStored(): Promise<void> {
+    this.#removals++
+    for (const [at, file] of this.#stored.entries()) {
+      if (at > 0 && at % REMOVALS_PER_TURN === 0) await nextTurn()
+      this.#remove(file)
+    }
+    this.#removals--
     this.#checkIdle()
   }
 
