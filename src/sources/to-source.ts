@@ -2,7 +2,7 @@ import { asBytes, kindOf } from '../core/bytes.js'
 import { isObject } from '../core/check-options.js'
 import { isBlob } from '../core/kinds.js'
 import type { HeadersLike } from '../http/headers.js'
-import { requestBehind } from './hono-request.js'
+import { honoSource } from './hono-request.js'
 import { iterableSource } from './iterator.js'
 import { standInSource } from './mock-request.js'
 import { isNodeStream, NodeStreamSource } from './node-stream.js'
@@ -29,8 +29,10 @@ export function toSource(value: unknown): Source {
 }
 
 function fetchSource(message: FetchMessage): Source {
-  const behind = requestBehind(message)
-  if (behind) return new NodeStreamSource(behind)
+  return honoSource(message, () => bodySource(message)) ?? bodySource(message)
+}
+
+function bodySource(message: FetchMessage): Source {
   const { body, headers } = message
   const isResponse = 'status' in message
   const source =

@@ -1,0 +1,85 @@
+// Hono on Node, whose `Request` has a Node request behind it. Middleware that looks at its body changes who reads that.
+import { once } from 'node:events'
+import { getRequestListener } from '@hono/node-server'
+import { collect } from 'formtap'
+import { Hono } from 'hono'
+import { describe, expect, test } from 'vitest'
+import { PROTOCOLS } from './support/connections.js'
+import { deferred, listen } from './support/servers.js'
+import { FORM, readAll, settle } from './support/tools.js'
+
+const MIDDLEWARE = {
+  none: (_c, next) => next(),
+  'one that looks at the body, as bodyLimit does': (c, next) => c.req.raw.body && next(),
+  'one that looks, and waits': async (c, next) => next(c.req.raw.body, await settle()),
+}
+
+describe.each(Object.entries(PROTOCOLS))('over %s', (_name, protocol) => {
+  describe.each(Object.entries(MIDDLEWARE))('behind %s', (_kind, middleware) => {
+    /** `handle` gets the context, and a function that reads the form into `outcome`. */
+    async function start(length, handle) {
+      const [arrived, outcome] = [deferred(), deferred()]
+      const app = new Hono().use(middleware).post('/', async (c) => {
+        arrived.resolve()
+        await handle(c, async () => outcome.resolve(await collect(c.req.raw).then(String, ({ code }) => code)))
+        return c.text('')
+      })
+      const server = protocol.createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }))
+      const headers = { ...FORM, ...(protocol.declaresLength && { 'content-length': length }) }
+      return { request: (await protocol.connect(await listen(server)))('/', headers), arrived, outcome }
+    }
+
+    const closing = async (c) => settle(await once(c.env.outgoing, 'close'))
+
+    test.each([10, 1e6])('a form of %i bytes is read', async (size) => {
+      const body = 'a='.padEnd(size, 'x')
+      const { request, outcome } = await start(size, (_c, read) => read())
+      await request.end(await request.write(body))
+      expect((await outcome) === body).toBe(true)
+    })
+
+    test.each([
+      ['cut', 'while it is read', (_c, read) => read()],
+      ['reset', 'while it is read', (_c, read) => read()],
+      ['cut', 'before it is read', (c, read) => closing(c).then(read)],
+      ['reset', 'before it is read', (c, read) => closing(c).then(read)],
+      ['cut', 'after an early answer', (_c, read) => void read()],
+    ])('a %s %s is an error', async (how, when, handle) => {
+      const { request, arrived, outcome } = await start(11, handle)
+      await request.write('amount=10')
+      await (when.includes('answer') ? request.answer : arrived)
+      request[how]()
+      expect(await outcome).toBe('ERR_FORM_ABORTED')
+    })
+
+    test('a form that is read after the answer is whole, or an error', async () => {
+      const { request, outcome } = await start(11, (c, read) => void closing(c).then(read))
+      await request.end(await request.write('amount=1000'))
+      expect(['amount=1000', 'ERR_FORM_BODY_CONSUMED']).toContain(await outcome)
+    })
+
+    test('a form that Hono has read is an error', async () => {
+      const { request, outcome } = await start(3, (c, read) => c.req.raw.text().then(read))
+      await request.end(await request.write('a=1'))
+      expect(await outcome).toBe('ERR_FORM_BODY_CONSUMED')
+    })
+  })
+})
+
+test.each([
+  ['has buffered the body is read', true, 'a=1'],
+  ['has been read elsewhere is an error', false, 'ERR_FORM_BODY_CONSUMED'],
+])('a request that %s', async (_name, buffers, expected) => {
+  const outcome = deferred()
+  const app = new Hono().post('/', async (c) => {
+    const bytes = await readAll(c.env.incoming)
+    if (buffers) c.env.incoming.rawBody = bytes
+    outcome.resolve(await collect(c.req.raw).then(String, ({ code }) => code))
+    return c.text('')
+  })
+  const { createServer, connect } = PROTOCOLS['HTTP/1.1, chunked']
+  const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }))
+  const request = (await connect(await listen(server)))('/', FORM)
+  await request.end(await request.write('a=1'))
+  expect(await outcome).toBe(expected)
+})
