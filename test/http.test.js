@@ -297,6 +297,26 @@ test('leaving the loop closes a response', async () => {
   expect(response.destroyed).toBe(true)
 })
 
+describe.each(Object.entries(READERS))('%s, of a response that runs until its connection closes,', (_name, read) => {
+  test.each([
+    ['end', undefined, ['a', '1', 'amount', '10']],
+    ['resetAndDestroy', 'ERR_FORM_ABORTED', ['a', '1']],
+  ])('tells how that closed: %s', async (close, code, most) => {
+    const arrived = deferred()
+    const port = await serve(({ socket }) => {
+      socket.write(`HTTP/1.1 200 OK\r\ncontent-type: ${FORM['content-type']}\r\n\r\na=1&amount=10`)
+      arrived.resolve(socket)
+    })
+    const request = http.get(`http://127.0.0.1:${port}`).on('error', () => {})
+    const [[response], socket] = await Promise.all([once(request, 'response'), arrived])
+    const seen = []
+    const reading = read(response, {}, seen).catch((error) => error.code)
+    socket[close]()
+    expect(await reading).toBe(code)
+    expect(seen.flat()).toEqual(code ? most.slice(0, 2 * seen.length) : most)
+  })
+})
+
 test('a response that Node received is a source too', async () => {
   const port = await serve((_req, res) => res.writeHead(200, FORM).end('token=a%2Bb'))
   const [response] = await once(http.get({ host: '127.0.0.1', port }), 'response')

@@ -5,7 +5,7 @@ import http2 from 'node:http2'
 import { Socket } from 'node:net'
 import { PassThrough } from 'node:stream'
 import stream2 from 'readable-stream2'
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import * as internals from '../src/sources/node-internals.ts'
 import { PROTOCOLS } from './support/connections.js'
 import { deferred, listen } from './support/servers.js'
@@ -77,4 +77,19 @@ test.each([
   await client.answer
   client[how]()
   expect(await outcome).toBe(closed)
+})
+
+test.each([
+  ['end', false],
+  ['destroy', true],
+])("an HTTP/2 client's unread stream shows whether it closed early, after %s: %s", async (how, early) => {
+  const server = http2.createServer().on('stream', (stream) => {
+    stream.respond()
+    stream.write('a=1', () => stream[how]())
+  })
+  const session = http2.connect(`http://127.0.0.1:${await listen(server)}`)
+  const stream = session.request()
+  await vi.waitUntil(() => stream.closed)
+  expect([internals.closedEarly(stream), internals.wasDiscarded(stream)]).toEqual([early, false])
+  session.destroy()
 })

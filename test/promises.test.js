@@ -4,6 +4,7 @@
 // Each case expects one outcome for all sizes and formats, which is the fourth. A case that hangs breaks the second.
 import { once } from 'node:events'
 import http from 'node:http'
+import http2 from 'node:http2'
 import { PassThrough, Readable } from 'node:stream'
 import { setTimeout } from 'node:timers/promises'
 import { Minipass } from 'minipass'
@@ -11,7 +12,7 @@ import nodeFetch from 'node-fetch'
 import stream2 from 'readable-stream2'
 import stream3 from 'readable-stream3'
 import streamx from 'streamx'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import { PROTOCOLS } from './support/connections.js'
 import { FORMS, NODE_READERS, outcomeOf, READERS, WEB_READERS } from './support/reader-table.js'
 import { deferred, listen, serve } from './support/servers.js'
@@ -187,7 +188,26 @@ function responseKind(get) {
   }
 }
 
+/** Node's server ends a stream that is destroyed with a reset that has no error code. */
+async function http2ResponseKind(headers) {
+  const server = http2.createServer()
+  const session = http2.connect(`http://127.0.0.1:${await listen(server)}`)
+  onTestFinished(() => session.destroy())
+  const source = session.request()
+  const [stream] = await once(server, 'stream')
+  stream.on('error', () => {}).respond(headers)
+  await once(source, 'response')
+  return {
+    source,
+    write: (text) => void stream.write(text),
+    end: () => stream.end(),
+    fail: () => stream.destroy(),
+    arrival: () => new Promise((resolve) => session.ping(() => session.ping(resolve))),
+  }
+}
+
 const NODE_STREAMS = {
+  "an HTTP/2 client's stream": http2ResponseKind,
   'a Node stream': nodeKind(() => new PassThrough()),
   'readable-stream 2': nodeKind(() => new stream2.PassThrough()),
   'readable-stream 3': nodeKind(() => new stream3.PassThrough()),
@@ -221,8 +241,14 @@ const ENDINGS = {
   complete: { send: feedAll },
   broken: { send: async (feed, form) => feed.fail(new Error('Lost'), await feedHalf(feed, form)), code: ABORTED },
   'broken before reading began': {
-    prepare: async (feed, form) => settle(feed.fail(new Error('Lost'), await feedHalf(feed, form))),
+    async prepare(feed, form) {
+      feed.fail(new Error('Lost'), await feedHalf(feed, form))
+      await settle(await feed.arrival?.())
+    },
     code: ABORTED,
+  },
+  'complete before reading began': {
+    prepare: async (feed, form) => settle(await feedAll(feed, form), await feed.arrival?.()),
   },
   'shorter than its Content-Length': {
     send: async (feed, form) => feed.end(await feedHalf(feed, form)),

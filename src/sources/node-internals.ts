@@ -1,5 +1,5 @@
 // Every use of an undocumented property of Node's streams. test/node-internals.test.js pins each to Node.
-import { type Http2Stream, http2StreamOf, type NodeStream, wasReset } from './node-stream.js'
+import { type Http2Stream, http2StreamOf, isRequest, type NodeStream, wasReset } from './node-stream.js'
 
 type Answer = NodeStream & { readonly req?: unknown; readonly writableFinished?: boolean }
 
@@ -47,12 +47,19 @@ export function isFromSocket(stream: Internals): boolean {
 export function wasDiscarded(stream: Internals): boolean {
   const http2 = http2StreamOf(stream)
   if (http2 === undefined) return stream._dumped === true
+  if (!isRequest(http2)) return false
   // Node closes the stream a turn after the answer, whether or not somebody has begun to read by then.
   const isClosing = http2.writableFinished && http2.readableFlowing === null
   return http2.headersSent === true && (http2.closed || isClosing) && !wasReset(http2)
 }
 
-/** Keeps Node from doing so. Listening is not enough, since the first read comes a tick later. */
+/** Whether an unread HTTP/2 stream has closed before its last byte. Node adds a listener at each of the two. */
+export function closedEarly(stream: Http2Stream): boolean {
+  if (!stream.closed || hasEnded(stream)) return false
+  return stream.listeners('end').filter((own) => own === stream.destroy || own.name === '[kMaybeDestroy]').length === 1
+}
+
+/** Keeps Node from dropping a body. Listening is not enough, since the first read comes a tick later. */
 export function claim(stream: Internals): void {
   if (stream._consuming === false) stream._consuming = true
 }

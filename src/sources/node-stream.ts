@@ -38,8 +38,8 @@ export interface Http2Stream extends NodeStream {
   readonly endAfterHeaders: boolean
   readonly readableFlowing: boolean | null
   readonly writableFinished: boolean
-  /** Only a server's streams have it. */
   readonly headersSent?: boolean
+  listeners(event: string): { name: string }[]
 }
 
 export function isNodeStream(value: unknown): value is NodeStream {
@@ -63,6 +63,11 @@ export function isRequest(stream: NodeStream): boolean {
   return stream.headers === undefined ? 'respond' in stream : Boolean(stream.method)
 }
 
+/** Whether this is a response that has no end but that of its connection. */
+export function runsUntilClose({ headers, method, httpVersionMajor }: NodeStream): boolean {
+  return httpVersionMajor === 1 && !method && headers !== undefined && !announcesBody(headers)
+}
+
 /** Whether somebody listens for its bytes. */
 export function hasReaders(stream: Pick<NodeStream, 'listenerCount'>): boolean {
   return stream.listenerCount('data') + stream.listenerCount('readable') > 0
@@ -76,9 +81,12 @@ export function messageOf(stream: NodeStream): Message | undefined {
 
 function lacksBody(stream: NodeStream, headers: HeadersLike): boolean {
   if (stream.httpVersionMajor === 2) return stream.stream?.endAfterHeaders === true
-  // Only a request must announce its body. A response may run until its connection closes.
-  if (stream.httpVersionMajor !== 1 || !stream.method) return false
-  return (header(headers, 'content-length') ?? header(headers, 'transfer-encoding')) === undefined
+  // Only a request must announce its body.
+  return stream.httpVersionMajor === 1 && Boolean(stream.method) && !announcesBody(headers)
+}
+
+function announcesBody(headers: HeadersLike): boolean {
+  return (header(headers, 'content-length') ?? header(headers, 'transfer-encoding')) !== undefined
 }
 
 /** The error for a body that has gone elsewhere, if this one has. */
@@ -144,7 +152,10 @@ export class NodeStreamSource implements Source {
       if (this.#needsReads) this.#read()
     } else {
       this.#receiver = undefined
-      stream.on('error', ignore).destroy?.()
+      stream.on('error', ignore)
+      // Node may be in the middle of closing it, and would throw on finding it destroyed.
+      if (http2StreamOf(stream)?.closed) queueMicrotask(() => stream.destroy?.())
+      else stream.destroy?.()
     }
   }
 

@@ -1,7 +1,7 @@
 // Node's streams have many ways to stop short, and some of them look like an end.
 import { ignore } from '../core/errors.js'
-import { hasAllItsBytes, hasEnded, isFromSocket, onLastByte, onSilentDeath } from './node-internals.js'
-import { type Http2Stream, http2StreamOf, type NodeStream, wasReset } from './node-stream.js'
+import { closedEarly, hasAllItsBytes, hasEnded, isFromSocket, onLastByte, onSilentDeath } from './node-internals.js'
+import { type Http2Stream, http2StreamOf, type NodeStream, runsUntilClose, wasReset } from './node-stream.js'
 
 export type Died = (cause: Error | undefined) => void
 
@@ -23,8 +23,9 @@ export function watchEnding(stream: NodeStream, died: Died, ended: () => void = 
   const die = (cause?: unknown): void => {
     finish(() => died((cause as Error | undefined) ?? stream.errored ?? undefined))
   }
-  // readable-stream 2 ends a stream that is destroyed, which has to be seen before a `pipe` passes that end on.
-  if (stream.readableEnded === undefined) stream.prependListener?.('end', () => stream.destroyed && die())
+  // This has to be seen before a `pipe` passes the end on.
+  const isCut = cutTest(stream)
+  if (isCut) stream.prependListener?.('end', () => isCut() && die())
   stream.on('end', () => finish(ended))
   stream.on('close', () => {
     // An HTTP/2 request says that it has closed while its last bytes still wait to be read.
@@ -44,6 +45,15 @@ export function watchEnding(stream: NodeStream, died: Died, ended: () => void = 
     if (socket.destroyed) die()
   }
   if (stream.destroyed) die()
+}
+
+/** For the kinds of stream that end even when they are broken off, the way to tell. */
+function cutTest(stream: NodeStream): (() => unknown) | undefined {
+  // As in readable-stream 2.
+  if (stream.readableEnded === undefined) return () => stream.destroyed
+  if (!runsUntilClose(stream)) return undefined
+  const { socket } = stream
+  return () => socket?.errored
 }
 
 /** The request that is being read from a socket. Only the latest can be incomplete, so one listener serves all. */
@@ -66,7 +76,7 @@ function watchSocket(socket: NodeStream): Connection {
 
 /** A reset without an error code ends the stream as if it were whole. But a whole one ends before it closes. */
 function watchHttp2(stream: Http2Stream, die: () => void): void {
-  if (wasReset(stream)) die()
+  if (wasReset(stream) || closedEarly(stream)) die()
   onLastByte(stream, () => (stream.closed || stream.destroyed) && die())
   // A request ends even if the stream beneath it is destroyed with bytes unread.
   stream.on('close', () => hasEnded(stream) || die())

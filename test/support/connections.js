@@ -18,8 +18,10 @@ async function connectHttp1(port) {
   const socket = await connect(port)
   const answers = []
   socket.on('data', (bytes) => {
-    for (const [head, status] of String(bytes).matchAll(/HTTP\/1\.1 (\d+).*?\r\n\r\n/gs))
-      answers.shift().resolve({ status: Number(status), closes: /connection: close/i.test(head) })
+    for (const [head, status] of String(bytes).matchAll(/HTTP\/1\.1 (\d+).*?\r\n\r\n/gs)) {
+      // Node follows an early answer with a 400 of its own, if the body is then cut.
+      answers.shift()?.resolve({ status: Number(status), closes: /connection: close/i.test(head) })
+    }
   })
   const write = (bytes) => new Promise((resolve) => socket.write(bytes, resolve))
   return (path, headers) => {
