@@ -67,13 +67,13 @@ describe.each(Object.entries(PROTOCOLS))('over %s', (_name, protocol) => {
 })
 
 test.each([
-  ['has buffered the body is read', true, 'a=1'],
-  ['has been read elsewhere is an error', false, 'ERR_FORM_BODY_CONSUMED'],
-])('a request that %s', async (_name, buffers, expected) => {
+  ['has buffered the body is read', (c, rawBody) => Object.assign(c.env.incoming, { rawBody }), 'a=1'],
+  ['has been read elsewhere is an error', () => {}, 'ERR_FORM_BODY_CONSUMED'],
+  ['has been read elsewhere, and looked at, is an error', (c) => c.req.raw.body, 'ERR_FORM_BODY_CONSUMED'],
+])('a request that %s', async (_name, afterReading, expected) => {
   const outcome = deferred()
   const app = new Hono().post('/', async (c) => {
-    const bytes = await readAll(c.env.incoming)
-    if (buffers) c.env.incoming.rawBody = bytes
+    afterReading(c, await readAll(c.env.incoming))
     outcome.resolve(await collect(c.req.raw).then(String, ({ code }) => code))
     return c.text('')
   })

@@ -6,6 +6,7 @@ import { finished } from 'node:stream/promises'
 import zlib from 'node:zlib'
 import { createAdaptorServer } from '@hono/node-server'
 import { collect, decodeBase64, encodeBase64, encodeStream, FormParser, fields } from 'formtap'
+import { urlencoded } from 'formtap/express'
 import { Hono } from 'hono'
 import Koa from 'koa'
 import { describe, expect, test } from 'vitest'
@@ -410,4 +411,22 @@ test('Koa and Hono need only collect', async () => {
     expect((await post(port, 'a=1&a=%C3%A9')).body).toEqual({ a: ['1', 'é'] })
     expect((await post(port, [Buffer.alloc(1e6, 'a')])).status).toBe(413)
   }
+})
+
+test.each([
+  ['that has not been read', () => {}, 'ECONNABORTED'],
+  ['that another parser has read', readAll, undefined],
+])('the Express adapter, on a reset HTTP/2 request %s', async (_name, before, code) => {
+  const [ready, outcome] = [deferred(), deferred()]
+  const server = http2.createServer(async (req, res) => {
+    ready.resolve(await before(req))
+    await settle(await once(res, 'close'))
+    urlencoded()(req, res, (error) => outcome.resolve(error && (error.code ?? error)))
+  })
+  const request = (await PROTOCOLS['HTTP/2'].connect(await listen(server)))('/', FORM)
+  await request.write('amount=10')
+  if (code === undefined) request.end()
+  await ready
+  request.reset()
+  expect(await outcome).toBe(code)
 })

@@ -80,13 +80,11 @@ test.each([
 })
 
 test.each([
-  ['end', false],
-  ['destroy', true],
-])("an HTTP/2 client's unread stream shows whether it closed early, after %s: %s", async (how, early) => {
-  const server = http2.createServer().on('stream', (stream) => {
-    stream.respond()
-    stream.write('a=1', () => stream[how]())
-  })
+  ['a whole body', (stream) => stream.end('a=1', stream.respond()), false],
+  ['no body', (stream) => stream.respond({}, { endStream: true }), false],
+  ['a cut body', (stream) => stream.write('a=1', stream.respond(), () => stream.destroy()), true],
+])("an HTTP/2 client's unread stream shows whether it closed early: %s", async (_name, answer, early) => {
+  const server = http2.createServer().on('stream', answer)
   const session = http2.connect(`http://127.0.0.1:${await listen(server)}`)
   const stream = session.request()
   await vi.waitUntil(() => stream.closed)

@@ -53,6 +53,7 @@ describe.each([
   })
 })
 
-test('a record that has the names of a stream is no stream', () => {
+test('an object that has some names of a stream is no stream', () => {
+  expect(encode({ plan: { on() {}, pause() {}, toJSON: () => 7 } })).toBe('plan=7')
   expect(encode({ player: { on: '1', pause: '2' } }, { nested: true })).toBe('player%5Bon%5D=1&player%5Bpause%5D=2')
 })

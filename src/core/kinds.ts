@@ -4,10 +4,9 @@ import { isObject } from './check-options.js'
 
 export function isStream(value: unknown): boolean {
   if (!isObject(value)) return false
+  if (Symbol.asyncIterator in value || 'getReader' in value) return true
   // Node streams of older libraries cannot be iterated.
-  return (
-    Symbol.asyncIterator in value || 'getReader' in value || ('pause' in value && typeof value.pause === 'function')
-  )
+  return 'on' in value && 'pause' in value && 'pipe' in value && typeof value.pipe === 'function'
 }
 
 /** By shape, since polyfills and other realms have their own `Blob`. */

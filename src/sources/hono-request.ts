@@ -1,6 +1,6 @@
 // The body of a `Request` of @hono/node-server simply ends when Node discards or resets the request behind it, which
 // would pass for a shorter form. So that request is read instead, or watched if the body has begun to read it.
-import { aborted } from '../core/errors.js'
+import { aborted, bodyConsumed } from '../core/errors.js'
 import { wasDiscarded } from './node-internals.js'
 import { isNodeStream, lossOf, messageOf, type NodeStream, NodeStreamSource } from './node-stream.js'
 import { watchEnding } from './node-watch.js'
@@ -19,11 +19,13 @@ function hidden(object: object, name: string): unknown {
   return key && Reflect.get(object, key)
 }
 
-class WatchedBody implements Source {
+class WatchedBody implements Source, Receiver {
   readonly message: Message | undefined
   readonly lasting: boolean
   readonly #body: Source
   readonly #request: NodeStream
+  #receiver!: Receiver
+  #isEmpty = true
 
   constructor(body: Source, request: NodeStream) {
     this.message = body.message
@@ -40,8 +42,9 @@ class WatchedBody implements Source {
   }
 
   open(receiver: Receiver): void {
-    this.#body.open(receiver)
-    watchEnding(this.#request, (cause) => receiver.die(aborted(cause)))
+    this.#receiver = receiver
+    this.#body.open(this)
+    watchEnding(this.#request, (cause) => this.die(aborted(cause)))
   }
 
   resume(): void {
@@ -50,5 +53,19 @@ class WatchedBody implements Source {
 
   release(reason: unknown): void {
     this.#body.release(reason)
+  }
+
+  write(item: unknown): boolean {
+    this.#isEmpty = false
+    return this.#receiver.write(item)
+  }
+
+  /** If the request has given bytes and the body none, they went to somebody else. */
+  end(fault?: Error): void {
+    this.#receiver.end(fault ?? (this.#isEmpty && this.#request.readableDidRead ? bodyConsumed() : undefined))
+  }
+
+  die(cause: unknown): void {
+    this.#receiver.die(cause)
   }
 }

@@ -43,7 +43,7 @@ export function isFromSocket(stream: Internals): boolean {
   return isIncomingMessage(stream) && (stream.socket as Internals | null)?.parser !== undefined
 }
 
-/** Whether Node has dropped the body, as it does with one that nobody has asked for by the end of the answer. */
+/** Whether Node has let go of the body, as it does with one that nobody has asked for by the end of the answer. */
 export function wasDiscarded(stream: Internals): boolean {
   const http2 = http2StreamOf(stream)
   if (http2 === undefined) return stream._dumped === true
@@ -53,10 +53,15 @@ export function wasDiscarded(stream: Internals): boolean {
   return http2.headersSent === true && (http2.closed || isClosing) && !wasReset(http2)
 }
 
-/** Whether an unread HTTP/2 stream has closed before its last byte. Node adds a listener at each of the two. */
+/**
+ * Whether an unread HTTP/2 stream has closed before its last byte. Node adds a listener at the last DATA frame, and
+ * one at the close, which in recent versions is `destroy` after a reset. So trailers look like a cut too.
+ */
 export function closedEarly(stream: Http2Stream): boolean {
   if (!stream.closed || hasEnded(stream)) return false
-  return stream.listeners('end').filter((own) => own === stream.destroy || own.name === '[kMaybeDestroy]').length === 1
+  const added = stream.listeners('end').filter((own) => own === stream.destroy || own.name === '[kMaybeDestroy]')
+  // An empty body may have no DATA frame.
+  return added.length === 1 && (added[0] === stream.destroy || stream.readableLength > 0)
 }
 
 /** Keeps Node from dropping a body. Listening is not enough, since the first read comes a tick later. */

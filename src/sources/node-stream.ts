@@ -37,6 +37,7 @@ export interface Http2Stream extends NodeStream {
   readonly rstCode: number | undefined
   readonly endAfterHeaders: boolean
   readonly readableFlowing: boolean | null
+  readonly readableLength: number
   readonly writableFinished: boolean
   readonly headersSent?: boolean
   listeners(event: string): { name: string }[]

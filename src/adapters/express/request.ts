@@ -8,7 +8,11 @@ import { wasReset } from '../../sources/node-stream.js'
 export type Request = IncomingMessage & { body?: unknown; _body?: boolean }
 
 export function isParsed(req: Request): boolean {
-  return req._body === true || (hasEnded(req) && !wasDiscarded(req) && !wasReset(req)) || hasParsedBody(req)
+  return req._body === true || (hasEnded(req) && !wasDropped(req)) || hasParsedBody(req)
+}
+
+function wasDropped(req: Request): boolean {
+  return wasDiscarded(req) || (wasReset(req) && !req.readableDidRead)
 }
 
 /** HTTP/2 and mocks need no header to announce a body. */
