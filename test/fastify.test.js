@@ -7,6 +7,7 @@ import formbody from '@fastify/formbody'
 import fastifyMultipart from '@fastify/multipart'
 import fc from 'fast-check'
 import Fastify from 'fastify'
+import rawBody from 'fastify-raw-body'
 import { receive } from 'formtap'
 import formtap from 'formtap/fastify'
 import { Minipass } from 'minipass'
@@ -386,4 +387,32 @@ test.each([
   app.post('/', async (request) => ({ body: request.body, raw: request.rawBody.toString() }))
   const response = await app.inject({ method: 'POST', url: '/', headers: FORM, body: 'a=%c3%a9' })
   expect(response.json()).toEqual({ body, raw: 'a=%c3%a9' })
+})
+
+describe('beside fastify-raw-body', () => {
+  async function connect(route, handler) {
+    const app = Fastify({ forceCloseConnections: true })
+    await app.register(rawBody).register(formtap)
+    await app.post('/', route, handler).ready()
+    return listen(app.server)
+  }
+  const streaming = { config: { formStream: {} } }
+
+  test.each([
+    ['a refusal', {}, echo, 2e6, 413],
+    ['an answer without reading', streaming, async () => ({}), 5e5, 200],
+  ])('the connection outlives %s', async (_name, route, handler, size, status) => {
+    const port = await connect(route, handler)
+    const agent = new http.Agent({ keepAlive: true, maxSockets: 1 })
+    expect((await post(port, 'a='.padEnd(size, 'x'), { agent })).status).toBe(status)
+    expect((await post(port, 'a=1', { agent })).status).toBe(200)
+  })
+
+  test.each([
+    ['its fields', async (request) => (await gather(request.body)).fields],
+    ['the raw request', async (request) => [...(await receive(request.raw)).form]],
+  ])('a streaming route reads %s, however late', async (_name, read) => {
+    const port = await connect(streaming, async (request) => read(request, await settle()))
+    expect((await post(port, 'a=1')).body).toEqual([['a', '1']])
+  })
 })

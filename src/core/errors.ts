@@ -99,6 +99,13 @@ export function aborted(cause?: unknown): FormError {
   return new FormError('ERR_FORM_ABORTED', 'The body was cut off before its end', { cause })
 }
 
+/** What an error of an HTTP message's stream means. Some servers fail it at a limit of their own. */
+export function brokenOff(cause: unknown): FormError {
+  const { status, statusCode }: { status?: unknown; statusCode?: unknown } = Object(cause)
+  if ((status ?? statusCode) !== 413) return aborted(cause)
+  return new FormError('ERR_FORM_BODY_TOO_LARGE', 'The body is larger than the server allows', { cause })
+}
+
 export const WRONG_HEADERS = "if the sender's headers are wrong, give the right ones in the headers option"
 
 export function bodyConsumed(): FormError {

@@ -1,6 +1,6 @@
 import { asBytes, asChunk, type Chunk, NO_BYTES, sliceChunk } from '../core/bytes.js'
 import { sentCharset } from '../core/charset.js'
-import { aborted, bodyTooLarge, FormError, ignore } from '../core/errors.js'
+import { bodyTooLarge, brokenOff, FormError, ignore } from '../core/errors.js'
 import type { FullLimits, Limits } from '../core/limits.js'
 import { Cost, Pacer } from '../core/pacer.js'
 import { Queue } from '../core/queue.js'
@@ -112,12 +112,11 @@ export class Driver implements Receiver {
     this.write(END)
   }
 
-  /** Over HTTP, whatever breaks the source means that the sender has gone. */
   die(cause: unknown): void {
     if (this.#ending === 'faulty') this.#settle('died', this.#error)
     if (this.#ending !== undefined) return
     const isHttp = this.plan !== undefined && this.plan.origin !== 'bare'
-    this.#settle('died', isHttp && !(cause instanceof FormError) ? aborted(cause) : cause)
+    this.#settle('died', isHttp && !(cause instanceof FormError) ? brokenOff(cause) : cause)
   }
 
   /** The sink wants more. */

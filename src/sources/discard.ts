@@ -29,6 +29,8 @@ export function discard(request: NodeStream, socket: NodeStream | null | undefin
     connection?.resume?.()
   }
   request.on('close', goRound).on<Chunk>('data', (chunk) => take(chunk) || request.pause?.())
+  // Another reader that gives up may pause it.
+  request.on('pause', () => queueMicrotask(() => left >= 0 && request.resume?.()))
   request.resume?.()
   goRound()
 }

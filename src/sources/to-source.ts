@@ -2,12 +2,12 @@ import { asBytes, kindOf } from '../core/bytes.js'
 import { isObject } from '../core/check-options.js'
 import { isBlob } from '../core/kinds.js'
 import type { HeadersLike } from '../http/headers.js'
-import { honoSource } from './hono-request.js'
 import { iterableSource } from './iterator.js'
 import { standInSource } from './mock-request.js'
 import { isNodeStream, NodeStreamSource } from './node-stream.js'
 import { refuseAsRead, type Source } from './source.js'
 import { WebStreamSource } from './web-stream.js'
+import { unwrappedSource } from './wrapped-request.js'
 
 /** A fetch `Request` or `Response`. Firefox's requests and the polyfills have no `body`. */
 export interface FetchMessage {
@@ -20,7 +20,7 @@ export interface FetchMessage {
 /** Kinds are told apart by their shape, so that nothing here needs a `node:` import. */
 export function toSource(value: unknown): Source {
   if (isNodeStream(value)) return standInSource(value) ?? new NodeStreamSource(value)
-  if (isObject(value) && 'bodyUsed' in value) return fetchSource(value as FetchMessage)
+  if (isObject(value) && 'bodyUsed' in value) return unwrappedSource(value, () => fetchSource(value as FetchMessage))
   if (isObject(value) && 'getReader' in value) return new WebStreamSource(value as ReadableStream, false)
   if (typeof value === 'string' || asBytes(value)) return iterableSource([value])
   if (isObject(value) && (Symbol.asyncIterator in value || Symbol.iterator in value)) return iterableSource(value)
@@ -29,10 +29,6 @@ export function toSource(value: unknown): Source {
 }
 
 function fetchSource(message: FetchMessage): Source {
-  return honoSource(message, () => bodySource(message)) ?? bodySource(message)
-}
-
-function bodySource(message: FetchMessage): Source {
   const { body, headers } = message
   const isResponse = 'status' in message
   const source =

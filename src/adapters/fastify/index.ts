@@ -98,7 +98,7 @@ async function streamBody(
   limit: number,
 ): Promise<unknown> {
   const source = new PayloadSource(request, payload, limit)
-  source.releaseWhenAnswered()
+  source.keepForHandler()
   const own: ParserOptions = typeof formStream === 'function' ? await formStream(request) : formStream
   checkOptions(own, PARSER_RULES)
   if (!own.multipart && readContentType(request.headers['content-type'] ?? '').type === MULTIPART_TYPE) {
@@ -120,7 +120,7 @@ function refuseType({ raw }: FastifyRequest): Error {
 function toFastifyError(error: Error): Error {
   if (!(error instanceof FormError)) return error
   // A hook's stream may fail with an answer of its own.
-  const cause = error.code === 'ERR_FORM_ABORTED' ? (error.cause as { statusCode?: number } | undefined) : undefined
+  const cause = error.cause as { statusCode?: number } | undefined
   if (cause?.statusCode) return cause as Error
   const answer = error.option === 'limits.bodyBytes' ? new errorCodes.FST_ERR_CTP_BODY_TOO_LARGE() : error
   discarding.add(answer)

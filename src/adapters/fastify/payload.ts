@@ -46,9 +46,14 @@ export class PayloadSource implements Source, Receiver {
     return this.#declared > this.limit
   }
 
-  /** For a handler that may never read. Node would discard the body by itself, but takes a hook for a reader. */
-  releaseWhenAnswered(): void {
+  /** For a handler that reads later, or never. Node would discard the body by itself, but takes a hook for a reader. */
+  keepForHandler(): void {
     const raw = this.#raw
+    // A hook that listens for the bytes has set them flowing.
+    if (this.#payload.readableFlowing) {
+      this.#payload.pause()
+      onAnswered(raw, raw.socket, () => this.#receiver ?? this.#payload.resume())
+    }
     if (this.#payload === raw) discardIfLeft(raw, raw.socket)
     else {
       onAnswered(raw, raw.socket, () => {

@@ -1,8 +1,9 @@
-// Hono on Node, whose `Request` has a Node request behind it. Middleware that looks at its body changes who reads that.
+// Servers whose `Request` has a Node request behind it. Middleware that looks at its body changes who reads that.
 import { once } from 'node:events'
 import { getRequestListener } from '@hono/node-server'
 import { collect } from 'formtap'
 import { Hono } from 'hono'
+import { toNodeHandler } from 'srvx/node'
 import { describe, expect, test } from 'vitest'
 import { PROTOCOLS } from './support/connections.js'
 import { deferred, listen } from './support/servers.js'
@@ -58,6 +59,16 @@ describe.each(Object.entries(PROTOCOLS))('over %s', (_name, protocol) => {
       expect(['amount=1000', 'ERR_FORM_BODY_CONSUMED']).toContain(await outcome)
     })
 
+    test('Hono takes a form that has been collected for used', async () => {
+      const second = deferred()
+      const { request } = await start(3, async ({ req: { raw } }, read) => {
+        await read()
+        second.resolve([raw.bodyUsed, await raw.formData().catch(({ name }) => name)])
+      })
+      await request.end(await request.write('a=1'))
+      expect(await second).toEqual([true, 'TypeError'])
+    })
+
     test('a form that Hono has read is an error', async () => {
       const { request, outcome } = await start(3, (c, read) => c.req.raw.text().then(read))
       await request.end(await request.write('a=1'))
@@ -82,4 +93,31 @@ test.each([
   const request = (await connect(await listen(server)))('/', FORM)
   await request.end(await request.write('a=1'))
   expect(await outcome).toBe(expected)
+})
+
+describe.each(Object.entries(PROTOCOLS))('srvx, over %s,', (_name, { createServer, connect }) => {
+  test.each([
+    ['end', 'amount=10'],
+    ['cut', 'ERR_FORM_ABORTED'],
+    ['reset', 'ERR_FORM_ABORTED'],
+  ])('shows the %s of a request that was answered early', async (how, expected) => {
+    const [reading, outcome] = [deferred(), deferred()]
+    async function answer(request) {
+      outcome.resolve(collect(request).then(String, ({ code }) => code))
+      await reading
+      return new Response(null, { status: 504 })
+    }
+    const request = (await connect(await listen(createServer(toNodeHandler(answer)))))('/', FORM)
+    reading.resolve(await request.write('amount=10'))
+    await request.answer
+    request[how]()
+    expect(await outcome).toBe(expected)
+  })
+})
+
+test.each(['status', 'statusCode'])("a server's own limit, with a %s, stays a 413", async (name) => {
+  const cause = Object.assign(new Error('Too large'), { [name]: 413 })
+  const body = new ReadableStream({ pull: (controller) => controller.error(cause) })
+  const request = new Request('http://localhost/', { method: 'POST', headers: FORM, body, duplex: 'half' })
+  await expect(collect(request)).rejects.toMatchObject({ code: 'ERR_FORM_BODY_TOO_LARGE', status: 413, cause })
 })

@@ -1,25 +1,11 @@
-// The body of a `Request` of @hono/node-server simply ends when Node discards or resets the request behind it, which
-// would pass for a shorter form. So that request is read instead, or watched if the body has begun to read it.
 import { aborted, bodyConsumed } from '../core/errors.js'
-import { wasDiscarded } from './node-internals.js'
-import { isNodeStream, lossOf, messageOf, type NodeStream, NodeStreamSource } from './node-stream.js'
+import { claim, wasDiscarded } from './node-internals.js'
+import { lossOf, messageOf, type NodeStream } from './node-stream.js'
 import { watchEnding } from './node-watch.js'
 import type { Message, Receiver, Source } from './source.js'
 
-/** The source for such a request, or `undefined` for any other message. `ofBody` makes that of its own body. */
-export function honoSource(message: object, ofBody: () => Source): Source | undefined {
-  const request = hidden(message, 'incomingKey')
-  // Where the platform has buffered the bytes, the body is made of those.
-  if (!isNodeStream(request) || ('rawBody' in request && request.rawBody instanceof Uint8Array)) return undefined
-  return hidden(message, 'requestCache') ? new WatchedBody(ofBody(), request) : new NodeStreamSource(request)
-}
-
-function hidden(object: object, name: string): unknown {
-  const key = Object.getOwnPropertySymbols(object).find(({ description }) => description === name)
-  return key && Reflect.get(object, key)
-}
-
-class WatchedBody implements Source, Receiver {
+/** A body that a server reads from a Node request, failing with that request. */
+export class WatchedBody implements Source, Receiver {
   readonly message: Message | undefined
   readonly lasting: boolean
   readonly #body: Source
@@ -43,6 +29,7 @@ class WatchedBody implements Source, Receiver {
 
   open(receiver: Receiver): void {
     this.#receiver = receiver
+    claim(this.#request)
     this.#body.open(this)
     watchEnding(this.#request, (cause) => this.die(aborted(cause)))
   }
