@@ -289,10 +289,10 @@ describe.each([...cross(SOURCES, READERS), ...cross(WEB_STREAMS, WEB_READERS), .
       )
       await ending.send?.(feed, form, controller)
       const outcome = await reading
-      // pipeline reports the first error of any stream, which may be the source's own.
-      if (name.includes('pipeline') && what.startsWith('broken')) {
-        expect(['Lost', ABORTED]).toContain(outcome.error.code ?? outcome.error.message)
-      } else check(outcome, form, ending)
+      // pipeline reports the first error of any stream. That is the source's own, unless it has none or gives it late.
+      const ownErrorIsFirst = what.startsWith('broken;') && !/HTTP\/2|readable-stream 2/.test(name)
+      if (name.includes('pipeline') && ownErrorIsFirst) expect(outcome.error.message).toBe('Lost')
+      else check(outcome, form, ending)
       await settle()
       // pipe() leaves a source to whoever piped it.
       if (ending.releases && feed.isReleased && !/FormParser,/.test(name)) expect(feed.isReleased()).toBe(true)
