@@ -6,7 +6,7 @@ import { collect, receive, rows } from 'formtap'
 import multer from 'formtap/multer'
 import { expect, test } from 'vitest'
 import { file, form, keys, outcome, part, TYPE } from './support/multer.js'
-import { FORM, gather } from './support/tools.js'
+import { FORM, gather, turnsDuring } from './support/tools.js'
 
 setFlagsFromString('--expose-gc')
 const gc = runInNewContext('gc')
@@ -19,17 +19,6 @@ async function weigh(make) {
   const result = await make()
   gc()
   return { result, megabytes: (process.memoryUsage().heapUsed - before) / 1e6 }
-}
-
-async function turnsDuring(work) {
-  let turns = 0
-  let timer = setImmediate(function count() {
-    turns++
-    timer = setImmediate(count)
-  })
-  await work()
-  clearImmediate(timer)
-  return turns
 }
 
 test.each(['', '; filename="a rather long filename"'])('a name does not keep its head alive (%s)', async (more) => {

@@ -7,7 +7,7 @@ import * as web from 'formtap/web'
 import { describe, expect, test } from 'vitest'
 import * as polyfill from 'whatwg-fetch'
 import * as webPlatform from '../src/platform/web.ts'
-import { cutInto, FORM, gather, readAll, settle, webStream } from './support/tools.js'
+import { cutInto, FORM, gather, readAll, settle, turnsDuring, webStream } from './support/tools.js'
 
 const { collect, FormParserStream } = web
 
@@ -332,14 +332,7 @@ describe('default limits', () => {
 })
 
 test('one huge chunk lets the event loop turn', async () => {
-  let turns = 0
-  let timer = setImmediate(function count() {
-    turns++
-    timer = setImmediate(count)
-  })
-  await collect([Buffer.alloc(8 * 2 ** 20, '&')])
-  clearImmediate(timer)
-  expect(turns).toBeGreaterThan(10)
+  expect(await turnsDuring(() => collect([Buffer.alloc(8 * 2 ** 20, '&')]))).toBeGreaterThan(10)
 })
 
 test('so do many streamed values in one chunk', async () => {

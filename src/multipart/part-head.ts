@@ -33,10 +33,9 @@ export function readHead(bytes: Uint8Array, offset: number, { charset, strictTex
 
   const encoding = checkEncoding(headers.get('content-transfer-encoding') || '7bit', key, offset)
   const { type, parameters } = parse(headers.get('content-type') ?? '')
-  const mediaType = MEDIA_TYPE.test(type) ? detached(type) : 'text/plain'
   return {
     key: detached(key),
-    file: filename === undefined ? undefined : fileHead(detached(filename), mediaType, encoding),
+    file: filename === undefined ? undefined : fileHead(detached(filename), toMediaType(type), encoding),
     charset: parameters.charset || undefined,
     isBase64: encoding === 'base64',
     length: bytes.length,
@@ -60,6 +59,10 @@ function readHeaders(head: string, offset: number): Map<string, string> {
     headers.set(name, value)
   }
   return headers
+}
+
+function toMediaType(type: string): string {
+  return MEDIA_TYPE.test(type) ? detached(type) : 'text/plain'
 }
 
 function checkEncoding(encoding: string, key: string, offset: number): string {

@@ -50,7 +50,7 @@ function countKnown(variant: ObjectShape, members: Members): number {
 function merge(variants: ObjectShape[], members: Members): ObjectShape {
   const required = variants[0].required.filter((name) => variants.every((variant) => variant.required.includes(name)))
   const isListed = (name: string): boolean => variants.some((variant) => variant.properties.has(name))
-  const names = [...Object.keys(members), ...required].filter(isListed)
+  const names = [...new Set([...Object.keys(members), ...required])].filter(isListed)
   const shapeFor = (name: string): Shape => anyOf(variants.map((variant) => memberShape(variant, name)))
   return {
     properties: new Map(names.map((name) => [name, shapeFor(name)])),

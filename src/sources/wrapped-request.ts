@@ -1,5 +1,6 @@
 // Some servers wrap Node's request in a fetch `Request`. Its body simply ends, or waits for ever, when Node discards or
 // loses the request after an early answer. So that request is read instead, or watched, where it can be found.
+import { symbolNamed } from '../core/symbols.js'
 import { isNodeStream, type NodeStream, NodeStreamSource } from './node-stream.js'
 import type { Receiver, Source } from './source.js'
 import { WatchedBody } from './watched-body.js'
@@ -21,7 +22,7 @@ export function unwrappedSource(message: object, ofBody: () => Source): Source {
 }
 
 function hidden(object: object, name: string): unknown {
-  const key = Object.getOwnPropertySymbols(object).find(({ description }) => description === name)
+  const key = symbolNamed(object, name)
   return key && Reflect.get(object, key)
 }
 

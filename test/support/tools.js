@@ -5,6 +5,18 @@ export const FORM = { 'content-type': 'application/x-www-form-urlencoded' }
 
 export const turn = () => new Promise(setImmediate)
 
+/** How often the event loop turns while the work is done. */
+export async function turnsDuring(work) {
+  let turns = 0
+  let timer = setImmediate(function count() {
+    turns++
+    timer = setImmediate(count)
+  })
+  await work()
+  clearImmediate(timer)
+  return turns
+}
+
 /** Long enough for whatever can happen without I/O to have happened. */
 export async function settle() {
   for (let turns = 0; turns < 10; turns++) await turn()

@@ -1,6 +1,7 @@
 // Fastify chooses a parser by the Content-Type alone, for all routes. A parser of ours for multipart would take those
 // requests from other routes' parsers too. So a request is sent to ours under the form's type, and given its own back.
 import type { FastifyRequest } from 'fastify'
+import { symbolNamed } from '../../core/symbols.js'
 import { FORM_TYPE } from '../../http/headers.js'
 
 const sentTypes = new WeakMap<FastifyRequest, string>()
@@ -24,5 +25,5 @@ function setType(request: FastifyRequest, type: string): void {
 }
 
 function keptTypeKey(request: FastifyRequest): symbol | undefined {
-  return Object.getOwnPropertySymbols(request).find((key) => key.description === 'fastify.request.contentType')
+  return symbolNamed(request, 'fastify.request.contentType')
 }
