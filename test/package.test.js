@@ -116,8 +116,11 @@ describe('the build', () => {
     expect(evaluate(source)).toBe("null\n[ 'charsets.cjs', 'mime-types.cjs' ]\n")
   })
 
-  test.each(['chunks/core.js', 'cjs/chunks/core.js'])('the hot loops in %s work on constants', (file) => {
-    const code = read(file)
+  test.each(['chunks', 'cjs/chunks'])('the hot loops in %s work on constants', (folder) => {
+    const code = fs
+      .readdirSync(`dist/${folder}`)
+      .map((file) => read(`${folder}/${file}`))
+      .join('')
     expect(code).not.toMatch(/\b(Byte|Layout|Mark|Position|State|Style)\.[A-Z]/)
     const table = (keyword) => new RegExp(`^${keyword} \\S+ = .*(Int\\d+Array|Uint8Array|DataView)\\b`, 'm')
     expect(code).toMatch(table('const'))

@@ -3,10 +3,8 @@ import { readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { build } from 'rolldown'
 import { CALLABLE, callableEntries } from './callable.js'
-import { coreChunk } from './core-chunk.js'
 import { bundleDeferred, deferDependencies } from './deferred.js'
 import { ENTRIES, isCallable } from './entries.js'
-import { deferFeatures, FEATURES } from './features.js'
 import { HIDDEN_GLOBALS } from './hidden-globals.js'
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
@@ -16,6 +14,8 @@ const SOURCES = Object.fromEntries(ENTRIES.map((entry) => [entry, `src/${entry}.
 const REQUIRABLE = Object.fromEntries(
   ENTRIES.map((entry) => [entry, (isCallable(entry) ? CALLABLE : '') + SOURCES[entry]]),
 )
+
+const CHUNKS = 'chunks/[name].js'
 
 /** They are left where all that a file imported has been inlined, and esbuild warns of each. */
 const dropBareImports = {
@@ -33,12 +33,7 @@ function bundle({ input, platform, inject = {}, output }) {
     resolve: { alias: { '#platform': resolve(`src/platform/${platform}.ts`) }, mainFields: ['main'] },
     tsconfig: false,
     transform: { target: 'es2023', inject },
-    plugins: [
-      callableEntries(output.format),
-      deferDependencies(),
-      output.preserveModules ? dropBareImports : coreChunk(),
-      input.features && deferFeatures(),
-    ],
+    plugins: [callableEntries(output.format), deferDependencies(), output.preserveModules && dropBareImports],
     onLog: (level, log, report) => report(level === 'warn' ? 'error' : level, log),
     // V8 runs the hot loops twice as fast on tables that are `const`.
     output: { topLevelVar: false, minifyInternalExports: false, comments: { jsdoc: false }, ...output },
@@ -50,16 +45,16 @@ export async function bundleAll() {
   const results = await Promise.all([
     // For Node, Bun and Deno, whether they import or require.
     bundle({
-      input: { ...REQUIRABLE, 'cli/main': 'src/cli/main.ts', features: FEATURES },
+      input: { ...REQUIRABLE, 'cli/main': 'src/cli/main.ts' },
       platform: 'node',
-      output: { format: 'esm', dir: 'dist' },
+      output: { format: 'esm', dir: 'dist', chunkFileNames: CHUNKS },
     }),
     // For tools that cannot require an ES module, such as Jest.
     bundle({
       input: REQUIRABLE,
       platform: 'node',
       inject: HIDDEN_GLOBALS,
-      output: { format: 'cjs', dir: 'dist/cjs', strict: true },
+      output: { format: 'cjs', dir: 'dist/cjs', strict: true, chunkFileNames: CHUNKS },
     }),
     // For browsers and Workers: a file for each module, so that a bundler can leave out the tables of unused ones.
     bundle({

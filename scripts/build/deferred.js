@@ -35,7 +35,7 @@ const builtinsWithoutRequire = {
 }
 
 /** What each `load:` import can load. Each costs a file at start-up, and puts all that it names in a user's bundle. */
-const LOADERS = { core: ['charsets', 'features'], express: ['mime-types'] }
+const LOADERS = { core: ['charsets'], express: ['mime-types'] }
 
 export function bundleDeferred() {
   mkdirSync('dist/deferred', { recursive: true })

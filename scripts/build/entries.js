@@ -17,14 +17,5 @@ const nameOf = ({ exportName }) => (exportName.kind === 'Default' ? 'default' : 
 /** The names of the values and types that an entry exports, but for those behind an `export *`. */
 export const exportsOf = (entry) => exportEntries(entry).map(nameOf)
 
-/** The same without the types, and with an overloaded function once. */
-export const valueExportsOf = (module) => [
-  ...new Set(
-    exportEntries(module)
-      .filter(({ isType }) => !isType)
-      .map(nameOf),
-  ),
-]
-
 /** To `require`, such an entry is its default export, with the other exports as properties. */
 export const isCallable = (entry) => exportsOf(entry).includes('default')

@@ -1,4 +1,4 @@
-import { BOOLEAN, FUNCTION, oneOf, type Rules } from './check-options.js'
+import { BOOLEAN, FUNCTION, oneOf, type Rules } from '../core/check-options.js'
 
 /** How objects and arrays become fields. */
 export interface ShapeOptions {

@@ -1,8 +1,8 @@
 // Turns one value that a caller gives into what is written.
-import { asBytes, kindOf } from './bytes.js'
-import { isObject } from './check-options.js'
-import { quote } from './errors.js'
-import { describeKind, isRecord, isStream } from './kinds.js'
+import { asBytes, kindOf } from '../core/bytes.js'
+import { isObject } from '../core/check-options.js'
+import { quote } from '../core/errors.js'
+import { describeKind, isRecord, isStream } from '../core/kinds.js'
 import type { ShapeOptions } from './shape-options.js'
 
 /** What is written in a value's place. */

@@ -1,5 +1,5 @@
-import type { Chunk } from './bytes.js'
-import type { FullLimits } from './limits.js'
+import type { Chunk } from '../core/bytes.js'
+import type { FullLimits } from '../core/limits.js'
 import type { TextOptions } from './options.js'
 import { Settings } from './settings.js'
 import type { FormatTokenizer, Handlers } from './tokenizer.js'

@@ -1,4 +1,4 @@
-import { type Chunk, endsInHighSurrogate, NO_BYTES, utf8Encoder } from './bytes.js'
+import { type Chunk, endsInHighSurrogate, NO_BYTES, utf8Encoder } from '../core/bytes.js'
 
 /** Turns chunks into bytes. Strings count as UTF-8, wherever they are cut. */
 export class Utf8Chunks {

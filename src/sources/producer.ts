@@ -1,8 +1,8 @@
 import { nextTurn } from '#platform'
 import { asChunk, ByteBuffer, SLICE_BYTES, sliceChunk } from '../core/bytes.js'
-import { Utf8Chunks } from '../core/utf8-chunks.js'
-import { SourceReader, type Visit } from '../sources/source-reader.js'
-import { toSource } from '../sources/to-source.js'
+import { Utf8Chunks } from '../text/utf8-chunks.js'
+import { SourceReader, type Visit } from './source-reader.js'
+import { toSource } from './to-source.js'
 
 /** What the streams that write bytes have in common: a loop that runs no faster than its stream is read. */
 export class Producer {

@@ -1,4 +1,4 @@
-import type { FileInfo } from '../core/tokenizer.js'
+import type { FileInfo } from '../format/tokenizer.js'
 import { QueryMap } from '../query/query-map.js'
 import type { Store } from './store.js'
 

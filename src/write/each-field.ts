@@ -1,7 +1,7 @@
 // Turns the shapes in which callers give fields into keys and values.
-import { kindOf } from './bytes.js'
-import { isObject } from './check-options.js'
-import { describeKind, isRecord, isStream } from './kinds.js'
+import { kindOf } from '../core/bytes.js'
+import { isObject } from '../core/check-options.js'
+import { describeKind, isRecord, isStream } from '../core/kinds.js'
 import { NestedWalk, type Visit } from './nested-walk.js'
 import type { ShapeOptions } from './shape-options.js'
 import { resolve, throughToJson } from './writable.js'

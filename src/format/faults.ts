@@ -1,6 +1,6 @@
 // The errors that a body's own bytes can cause. A `key` of `undefined` means that the fault is in a key.
-import { FormError, quote } from './errors.js'
-import { LONGEST_STRING } from './limits.js'
+import { FormError, quote } from '../core/errors.js'
+import { LONGEST_STRING } from '../core/limits.js'
 
 /** It names the readers, since those that keep a whole form have no such option. */
 export const TAKE_BYTES = 'take its bytes with the stream option of fields or FormParser'

@@ -1,5 +1,5 @@
 import { checkOptions, FUNCTION, isObject, type Rules } from '../core/check-options.js'
-import { READ_RULES, type ReadOptions } from '../core/options.js'
+import { READ_RULES, type ReadOptions } from '../format/options.js'
 import type { MessageOptions } from '../http/plan.js'
 import { type FileField, MESSAGE_RULES } from '../read/options.js'
 import { KEEPING_LIMITS, type KeepingLimits } from '../read/text-budget.js'

@@ -1,6 +1,6 @@
-import { isObject } from './check-options.js'
-import { quote } from './errors.js'
-import { isRecord } from './kinds.js'
+import { isObject } from '../core/check-options.js'
+import { quote } from '../core/errors.js'
+import { isRecord } from '../core/kinds.js'
 import type { ShapeOptions } from './shape-options.js'
 import { resolve } from './writable.js'
 

@@ -1,4 +1,4 @@
-import type { Chunk } from './bytes.js'
+import type { Chunk } from '../core/bytes.js'
 
 /** A field on its way out. */
 export interface Outgoing {

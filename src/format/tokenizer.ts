@@ -1,8 +1,8 @@
 // What the tokenizers of both formats have in common.
 
 import type { Run } from '../urlencoded/run.js'
-import type { Chunk } from './bytes.js'
-import type { FullLimits } from './limits.js'
+import type { Chunk } from '../core/bytes.js'
+import type { FullLimits } from '../core/limits.js'
 
 /** What a multipart body says about one of its files. None of it is fit to choose where the file is written. */
 export interface FileInfo {
