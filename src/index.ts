@@ -2,10 +2,16 @@ import type { Readable } from 'node:stream'
 import { publicFields } from './read/fields.js'
 import { openNodeStream } from './read/node/value-readable.js'
 import type { FieldOf, Flag, FormSource, ParserOptions, StreamSelector } from './read/options.js'
-import { directoryStore, type Saved } from './store/directory.js'
-import { type ByFunction, chooseStore, type InDirectory, type InMemory, type ReceiveOptions } from './store/options.js'
-import { Reception } from './store/receive.js'
-import type { Upload } from './store/upload.js'
+import { directoryStore, type Saved } from './receive/directory.js'
+import {
+  type ByFunction,
+  chooseStore,
+  type InDirectory,
+  type InMemory,
+  type ReceiveOptions,
+} from './receive/options.js'
+import { Reception } from './receive/receive.js'
+import type { Upload } from './receive/upload.js'
 
 export * from './common.js'
 export { FormParser } from './read/node/form-parser.js'

@@ -1,9 +1,9 @@
 import { publicFields } from './read/fields.js'
 import type { FieldOf, Flag, FormSource, ParserOptions, StreamSelector } from './read/options.js'
 import { openWebStream } from './read/web/value-stream.js'
-import { type ByFunction, chooseStore, type InMemory, type ReceiveOptions } from './store/options.js'
-import { Reception } from './store/receive.js'
-import type { Upload } from './store/upload.js'
+import { type ByFunction, chooseStore, type InMemory, type ReceiveOptions } from './receive/options.js'
+import { Reception } from './receive/receive.js'
+import type { Upload } from './receive/upload.js'
 
 export * from './common.js'
 

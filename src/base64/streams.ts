@@ -1,7 +1,7 @@
+import { Producer } from '../sources/producer.js'
+import type { ByteSource } from '../sources/source.js'
 import { Base64Decoder } from './decoder.js'
 import { Base64Encoder } from './encoder.js'
-import type { ByteSource } from '../sources/source.js'
-import { Producer } from '../sources/producer.js'
 
 /** Takes bytes cut anywhere, and gives what they complete, in bytes that last until the next call. */
 interface Converter {

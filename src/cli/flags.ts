@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util'
-import { findCharset } from '../core/charset.js'
 import { NO_LIMITS } from '../core/limits.js'
 import type { EscapeOptions, Limits, NestOptions, TextOptions } from '../index.js'
+import { findCharset } from '../text/charset.js'
 import { UsageError } from './failure.js'
 
 const FLAGS = {

@@ -120,4 +120,10 @@ export function bodyDiscarded(): FormError {
   })
 }
 
+/** These refusals leave the body to someone else. */
+export function leavesBodyAlone(error: unknown): boolean {
+  if (!(error instanceof FormError)) return false
+  return error.code === 'ERR_FORM_UNSUPPORTED_TYPE' || error.code === 'ERR_FORM_BODY_CONSUMED'
+}
+
 export function ignore(): void {}

@@ -1,6 +1,6 @@
-import { findCharset } from '../text/charset.js'
 import { BOOLEAN, FUNCTION, isObject, type Rule, type Rules } from '../core/check-options.js'
 import { LIMITS, type Limits } from '../core/limits.js'
+import { findCharset } from '../text/charset.js'
 
 /** Some keys: a list of them, or a function that says whether a key is one. */
 export type KeySelector = readonly string[] | ReadonlySet<string> | ((key: string) => boolean)

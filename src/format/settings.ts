@@ -1,5 +1,5 @@
-import { type Charset, findCharset, UTF8 } from '../text/charset.js'
 import type { FullLimits } from '../core/limits.js'
+import { type Charset, findCharset, UTF8 } from '../text/charset.js'
 import type { KeySelector, TokenizerOptions } from './options.js'
 
 type Predicate = (key: string) => boolean

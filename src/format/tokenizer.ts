@@ -1,6 +1,5 @@
 // What the tokenizers of both formats have in common.
 
-import type { Run } from '../urlencoded/run.js'
 import type { Chunk } from '../core/bytes.js'
 import type { FullLimits } from '../core/limits.js'
 
@@ -18,6 +17,17 @@ export interface FileInfo {
 export interface FileHead extends FileInfo {
   /** The Content-Transfer-Encoding, in lower case. */
   encoding: string
+}
+
+/** Whole fields as one text, with their separators. The marks last only while the run is being delivered. */
+export interface Run {
+  text: string
+  /** From `from` to `to`, a row apart: where a segment's key ends, and next to that where the segment ends. */
+  marks: Int32Array
+  from: number
+  to: number
+  /** The mark at which the text starts. */
+  origin: number
 }
 
 /** What a {@link Tokenizer} calls. A handler that throws fails the tokenizer. */

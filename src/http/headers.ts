@@ -1,24 +1,9 @@
 import { parse } from 'content-type'
-import { findCharset } from '../core/charset.js'
 import { FormError, quote, WRONG_HEADERS } from '../core/errors.js'
-
-/** Headers as Node or fetch has them. Names may be in any letter case. */
-export type HeadersLike =
-  { get(name: string): string | null } | Readonly<Record<string, string | readonly string[] | number | undefined>>
+import { findCharset } from '../text/charset.js'
 
 export const FORM_TYPE = 'application/x-www-form-urlencoded'
 export const MULTIPART_TYPE = 'multipart/form-data'
-
-/** `name` is in lower case. */
-export function header(headers: HeadersLike, name: string): string | undefined {
-  if (typeof headers.get === 'function') return headers.get(name) ?? undefined
-  const record = headers as Record<string, unknown>
-  let value = record[name]
-  if (value === undefined) {
-    for (const key in record) if (key.length === name.length && key.toLowerCase() === name) value = record[key]
-  }
-  return value === undefined ? undefined : String(value)
-}
 
 export interface ContentType {
   /** In lower case. Where a header was sent twice and says two things, the whole header, which no type matches. */

@@ -1,17 +1,9 @@
 import { bodyTooLarge, FormError, quote, WRONG_HEADERS } from '../core/errors.js'
 import { type FullLimits, type Limits, withLimits } from '../core/limits.js'
 import { checkBoundary } from '../multipart/boundary.js'
+import { type HeadersLike, header } from '../sources/headers.js'
 import type { Message } from '../sources/source.js'
-import {
-  type Coding,
-  FORM_TYPE,
-  type HeadersLike,
-  header,
-  MULTIPART_TYPE,
-  NOT_ENCODED,
-  readContentEncoding,
-  readContentType,
-} from './headers.js'
+import { type Coding, FORM_TYPE, MULTIPART_TYPE, NOT_ENCODED, readContentEncoding, readContentType } from './headers.js'
 
 /** The options that bear on a message's headers. */
 export interface MessageOptions<Multipart extends boolean | undefined = boolean | undefined> {
@@ -85,12 +77,6 @@ export function makePlan(
 
 function withoutType(origin: Plan['origin'], limits: FullLimits): Plan {
   return { origin, boundary: undefined, charset: undefined, codings: NOT_ENCODED.codings, length: undefined, limits }
-}
-
-/** These refusals leave the body to someone else. */
-export function leavesBodyAlone(error: unknown): boolean {
-  if (!(error instanceof FormError)) return false
-  return error.code === 'ERR_FORM_UNSUPPORTED_TYPE' || error.code === 'ERR_FORM_BODY_CONSUMED'
 }
 
 export function unsupportedType(type: string | undefined): FormError {

@@ -1,8 +1,8 @@
 // A part's Content-Disposition. Browsers write it by the HTML standard, not by the grammar of HTTP headers: a
 // backslash is itself, and a quote is %22. So no header parser can read it.
 import { utf8Encoder } from '../core/bytes.js'
-import { findCharset } from '../core/charset.js'
 import { quote } from '../core/errors.js'
+import { findCharset } from '../text/charset.js'
 import { invalidMultipart } from './faults.js'
 
 const PARAMETER_NAME = /[ \t;]*(?:([^\s;="]+)[ \t]*=[ \t]*|$)/y

@@ -1,6 +1,6 @@
 // The errors that only a multipart body can cause.
 import { FormError, quote } from '../core/errors.js'
-import { TAKE_BYTES } from '../core/faults.js'
+import { TAKE_BYTES } from '../format/faults.js'
 
 export function invalidMultipart(reason: string, offset?: number, advice?: string): FormError {
   return new FormError('ERR_FORM_INVALID_MULTIPART', reason, { offset, advice })

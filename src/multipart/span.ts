@@ -1,5 +1,5 @@
 import { byteString } from '#platform'
-import type { Charset } from '../core/charset.js'
+import type { Charset } from '../text/charset.js'
 
 /** A substring keeps its parent alive, so this also bounds what one kept field can pin. */
 const WINDOW_BYTES = 1024

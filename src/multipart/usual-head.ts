@@ -1,7 +1,7 @@
 // Nearly every head is spelled exactly as browsers spell it, with nothing to unescape. Recognising that takes a
 // twentieth of the time of parsing it. Anything else, and anything at fault, is left to `readHead`.
 import { utf8Encoder } from '../core/bytes.js'
-import type { Charset } from '../core/charset.js'
+import type { Charset } from '../text/charset.js'
 import { fileHead, type PartHead } from './part-head.js'
 import type { Span } from './span.js'
 

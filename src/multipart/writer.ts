@@ -1,8 +1,8 @@
 import { utf8Length } from '#platform'
 import { type Chunk, SLICE_BYTES, utf8Encoder } from '../core/bytes.js'
 import { quote } from '../core/errors.js'
-import type { FormatWriter, Outgoing } from '../core/format-writer.js'
 import { isBlob } from '../core/kinds.js'
+import type { FormatWriter, Outgoing } from '../format/writer.js'
 import { filenameOf } from './filename.js'
 
 /** Writes parts as browsers spell them, but leaves the line ends in names and values as they are. */

@@ -2,7 +2,6 @@
 import { Buffer } from 'node:buffer'
 import type { Gunzip } from 'node:zlib'
 import { TextDecoder as ExactDecoder } from '@exodus/bytes/encoding.js'
-import { ignore } from '../core/errors.js'
 import type { Decompressor } from './web.js'
 
 export type { Decompressor }
@@ -65,7 +64,7 @@ export function createDecompressor(coding: keyof typeof FACTORIES): Decompressor
   const zlib = process.getBuiltinModule('node:zlib')
   const stream = zlib[FACTORIES[coding] as 'createGunzip']({ chunkSize: 64 * 1024 })
   // The reader finds an error whenever it asks next.
-  const output = outputOf(stream.on('error', ignore))
+  const output = outputOf(stream.on('error', () => {}))
   let written = 0
   return {
     read: async () => (await output.next()).value,

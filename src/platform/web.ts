@@ -1,5 +1,4 @@
 // What `#platform` gives in browsers and Workers. node.ts has the same names for Node, Bun and Deno.
-import { ignore } from '../core/errors.js'
 
 /** One body's decompressor. `write` and `end` settle once the output so far has been read. */
 export interface Decompressor {
@@ -65,6 +64,6 @@ export function createDecompressor(coding: 'gzip' | 'deflate' | 'br' | 'zstd'): 
       for (let at = 0; at < chunk.length; at += SIP_BYTES) await writer.write(chunk.slice(at, at + SIP_BYTES))
     },
     end: () => writer.close(),
-    destroy: () => void writer.abort().catch(ignore),
+    destroy: () => void writer.abort().catch(() => {}),
   }
 }

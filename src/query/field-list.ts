@@ -1,6 +1,5 @@
-import type { Handlers } from '../core/tokenizer.js'
+import type { Handlers, Run } from '../format/tokenizer.js'
 import { Mark } from '../urlencoded/marks.js'
-import type { Run } from '../urlencoded/run.js'
 import { allocateIntegers } from './integers.js'
 
 // A span packs where a field starts, where its key ends and where it ends in a run, ten bits each.

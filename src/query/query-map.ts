@@ -1,6 +1,6 @@
-import { eachField } from '../core/each-field.js'
 import { specimens } from '../core/specimen.js'
-import { encode } from '../urlencoded/encode.js'
+import { eachField } from '../write/each-field.js'
+import { encode } from '../write/encode.js'
 import { comparable } from './comparable.js'
 import { FieldList } from './field-list.js'
 import { Found, KeyIndex } from './key-index.js'

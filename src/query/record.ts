@@ -1,4 +1,4 @@
-import type { Handlers } from '../core/tokenizer.js'
+import type { Handlers } from '../format/tokenizer.js'
 import { LongKeys } from './long-keys.js'
 
 export type FormRecord = Record<string, string | string[]>

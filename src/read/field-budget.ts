@@ -1,7 +1,7 @@
 import { utf8Length } from '#platform'
 import { FormError } from '../core/errors.js'
-import { tooLarge, tooManyFields } from '../core/faults.js'
 import type { FullLimits } from '../core/limits.js'
+import { tooLarge, tooManyFields } from '../format/faults.js'
 
 /** Holds fields to limits that no tokenizer has held them to. Their text counts as UTF-8. */
 export class FieldBudget {

@@ -1,5 +1,5 @@
-import type { Settings } from '../core/settings.js'
-import type { FormatTokenizer, Handlers } from '../core/tokenizer.js'
+import type { Settings } from '../format/settings.js'
+import type { FormatTokenizer, Handlers } from '../format/tokenizer.js'
 import type { Plan } from '../http/plan.js'
 import { MultipartTokenizer } from '../multipart/tokenizer.js'
 import { Tokenizer } from '../urlencoded/tokenizer.js'

@@ -1,7 +1,7 @@
 import { ByteBuffer, type Chunk } from '../core/bytes.js'
-import { CharsetSearch } from '../core/charset-search.js'
 import { bodyTooLarge } from '../core/errors.js'
-import type { TextOptions } from '../core/options.js'
+import { CharsetSearch } from '../format/charset-search.js'
+import type { TextOptions } from '../format/options.js'
 import type { Plan } from '../http/plan.js'
 import { createTokenizer } from './formats.js'
 

@@ -1,6 +1,6 @@
 import { BOOLEAN, OBJECT, type Rules } from '../core/check-options.js'
-import { type KeySelector, type ReadOptions, TOKENIZER_RULES } from '../core/options.js'
-import type { FileInfo } from '../core/tokenizer.js'
+import { type KeySelector, type ReadOptions, TOKENIZER_RULES } from '../format/options.js'
+import type { FileInfo } from '../format/tokenizer.js'
 import type { MessageOptions } from '../http/plan.js'
 import { DECODE_RULES, type DecodeOptions } from '../query/decode.js'
 import type { ByteSource } from '../sources/source.js'

@@ -1,5 +1,5 @@
 import type { Chunk } from '../core/bytes.js'
-import type { Handlers } from '../core/tokenizer.js'
+import type { Handlers } from '../format/tokenizer.js'
 import type { Plan } from '../http/plan.js'
 import type { Lookahead } from './lookahead.js'
 

@@ -3,7 +3,7 @@ import { ByteBuffer } from '../core/bytes.js'
 import { FormError, ignore, quote } from '../core/errors.js'
 import { Queue } from '../core/queue.js'
 import { specimens } from '../core/specimen.js'
-import type { FileHead } from '../core/tokenizer.js'
+import type { FileHead } from '../format/tokenizer.js'
 
 /** A platform's stream for one value, as {@link StreamedValue} drives it. */
 export interface ValueOutput<Stream> {

@@ -1,9 +1,9 @@
-import { childKey } from '../core/nested-walk.js'
 import { toSlot } from '../nest/branch.js'
 import { type Child, Container, Repeats } from '../nest/containers.js'
 import type { NestOptions } from '../nest/options.js'
 import { keyPrefix, toPath } from '../nest/split-key.js'
 import { Tree } from '../nest/tree.js'
+import { childKey } from '../write/nested-walk.js'
 import type { Conversion } from './conversion.js'
 
 /** A name in brackets, as opposed to an index. */

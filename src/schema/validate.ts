@@ -5,7 +5,7 @@ import type { Attachment, Leaf } from '../nest/containers.js'
 import { eachPair, type Pair } from '../nest/nest.js'
 import { NEST_RULES, type NestOptions } from '../nest/options.js'
 import { QueryMap } from '../query/query-map.js'
-import { eachEntry } from '../store/upload.js'
+import { eachEntry } from '../receive/upload.js'
 import { CheckedTree, SCHEMA } from './checked-tree.js'
 
 const DEFAULTS: NestOptions = { dots: true }

@@ -1,6 +1,6 @@
 import { asBytes } from '../core/bytes.js'
 import { isObject } from '../core/check-options.js'
-import { header } from '../http/headers.js'
+import { header } from './headers.js'
 import { iterableSource } from './iterator.js'
 import { isFromSocket, isIncomingMessage } from './node-internals.js'
 import { http2StreamOf, messageOf, type NodeStream } from './node-stream.js'

@@ -1,7 +1,7 @@
 import { isObject } from '../core/check-options.js'
 import { aborted, bodyConsumed, bodyDiscarded, type FormError, ignore } from '../core/errors.js'
-import { type HeadersLike, header } from '../http/headers.js'
 import { discard, discardIfLeft } from './discard.js'
+import { type HeadersLike, header } from './headers.js'
 import { claim, hasEnded, wasDiscarded } from './node-internals.js'
 import { watchEnding } from './node-watch.js'
 import type { Message, Receiver, Source } from './source.js'

@@ -1,6 +1,6 @@
 // What `pipe()` leaves undone: it passes on neither a source's death nor a destination's.
 import type { Readable, Writable } from 'node:stream'
-import { leavesBodyAlone } from '../http/plan.js'
+import { leavesBodyAlone } from '../core/errors.js'
 import { discard, discardIfLeft } from './discard.js'
 import { claim } from './node-internals.js'
 import { isRequest, type NodeStream } from './node-stream.js'

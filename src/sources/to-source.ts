@@ -1,7 +1,7 @@
 import { asBytes, kindOf } from '../core/bytes.js'
 import { isObject } from '../core/check-options.js'
 import { isBlob } from '../core/kinds.js'
-import type { HeadersLike } from '../http/headers.js'
+import type { HeadersLike } from './headers.js'
 import { iterableSource } from './iterator.js'
 import { standInSource } from './mock-request.js'
 import { isNodeStream, NodeStreamSource } from './node-stream.js'

@@ -1,6 +1,6 @@
 import { CharsetDecoder } from '#platform'
-import { standardLabel } from './charset-aliases.js'
 import { FormError, quote, WRONG_HEADERS } from '../core/errors.js'
+import { standardLabel } from './charset-aliases.js'
 
 type Decoder = InstanceType<typeof TextDecoder>
 

@@ -1,6 +1,6 @@
 import { ByteBuffer } from '../core/bytes.js'
-import { type Charset, type PieceDecoder, UTF8 } from './charset.js'
 import { KiB, MiB } from '../core/limits.js'
+import { type Charset, type PieceDecoder, UTF8 } from './charset.js'
 
 /** A longer token becomes text a piece at a time, so that no one call holds the event loop. */
 const PIECE_BYTES = MiB

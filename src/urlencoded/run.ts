@@ -1,3 +1,4 @@
+import type { Run } from '../format/tokenizer.js'
 import { Mark } from './marks.js'
 
 /**
@@ -5,17 +6,6 @@ import { Mark } from './marks.js'
  * string each. A substring keeps its parent alive, so this also bounds what one kept field can pin.
  */
 export const RUN_BYTES = 1023
-
-/** Whole fields as one text, with their separators. The marks last only while the run is being delivered. */
-export interface Run {
-  text: string
-  /** From `from` to `to`, a row apart: where a segment's key ends, and next to that where the segment ends. */
-  marks: Int32Array
-  from: number
-  to: number
-  /** The mark at which the text starts. */
-  origin: number
-}
 
 /** Delivers a run's fields as strings, and returns how many there were. */
 export function cutRun(

@@ -1,6 +1,6 @@
 import { utf8Reader } from '#platform'
 import { Byte, utf8Encoder } from '../core/bytes.js'
-import { type Charset, UTF8 } from '../core/charset.js'
+import { type Charset, UTF8 } from '../text/charset.js'
 import { Mark } from './marks.js'
 import { createScan, HEX_DIGITS, Layout, type Position } from './scan.js'
 

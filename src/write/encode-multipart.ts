@@ -1,10 +1,10 @@
 import { checkOptions } from '../core/check-options.js'
-import { SHAPE_RULES, type ShapeOptions } from '../core/shape-options.js'
 import { MULTIPART_TYPE } from '../http/headers.js'
 import { MultipartWriter } from '../multipart/writer.js'
-import type { Values } from '../urlencoded/encode.js'
+import type { Values } from './encode.js'
 import type { StreamFieldsInit, StreamValue } from './encode-stream.js'
 import { FieldEncoder } from './field-encoder.js'
+import { SHAPE_RULES, type ShapeOptions } from './shape-options.js'
 
 /** A `multipart/form-data` body, and its headers. */
 export interface MultipartBody {

@@ -1,6 +1,6 @@
 import { BOOLEAN, checkOptions, oneOf, type Rules } from '../core/check-options.js'
-import { SHAPE_RULES, type ShapeOptions } from './shape-options.js'
 import { Style } from '../urlencoded/writer.js'
+import { SHAPE_RULES, type ShapeOptions } from './shape-options.js'
 
 /** How keys and values are escaped. */
 export interface EscapeOptions {

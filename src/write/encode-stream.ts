@@ -1,7 +1,7 @@
 import type { Chunk } from '../core/bytes.js'
-import type { FieldInit, FieldsInit, Scalar, Values } from '../urlencoded/encode.js'
-import { ENCODE_RULES, type EncodeOptions, styleOf } from '../urlencoded/encode-options.js'
 import { Writer } from '../urlencoded/writer.js'
+import type { FieldInit, FieldsInit, Scalar, Values } from './encode.js'
+import { ENCODE_RULES, type EncodeOptions, styleOf } from './encode-options.js'
 import { FieldEncoder } from './field-encoder.js'
 
 /** A value that `encodeStream` takes: also a `Blob`, or a stream of bytes or strings. */

@@ -1,8 +1,8 @@
 import { asChunk } from '../core/bytes.js'
-import { eachField } from './each-field.js'
-import { toWritable } from './writable.js'
-import { ENCODE_RULES, type EncodeOptions, ESCAPE_RULES, type EscapeOptions, styleOf } from './encode-options.js'
 import { Writer } from '../urlencoded/writer.js'
+import { eachField } from './each-field.js'
+import { ENCODE_RULES, type EncodeOptions, ESCAPE_RULES, type EscapeOptions, styleOf } from './encode-options.js'
+import { toWritable } from './writable.js'
 
 /** A value that can be written. Strings are written as UTF-8, and bytes as they are. */
 export type Scalar = string | Uint8Array | ArrayBuffer | number | bigint | boolean | Serializable

@@ -1,11 +1,11 @@
 import { type Chunk, SLICE_BYTES } from '../core/bytes.js'
 import { isObject } from '../core/check-options.js'
-import { toItems, visitItem } from '../core/each-field.js'
-import type { FormatWriter, Outgoing } from '../core/format-writer.js'
 import { isBlob, isStream } from '../core/kinds.js'
-import type { ShapeOptions } from '../core/shape-options.js'
-import { toWritable } from '../core/writable.js'
-import { Producer } from './producer.js'
+import type { FormatWriter, Outgoing } from '../format/writer.js'
+import { Producer } from '../sources/producer.js'
+import { toItems, visitItem } from './each-field.js'
+import type { ShapeOptions } from './shape-options.js'
+import { toWritable } from './writable.js'
 
 /** Writes fields of any shape to a stream, in one format, no faster than the stream is read. */
 export class FieldEncoder<Writer extends FormatWriter> {

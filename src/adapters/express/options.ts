@@ -1,10 +1,10 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import bytes from 'bytes'
 import typeis from 'type-is'
-import { findCharset } from '../../core/charset.js'
 import { COUNT } from '../../core/check-options.js'
 import { FORM_TYPE } from '../../http/headers.js'
 import type { ParserOptions } from '../../read/options.js'
+import { findCharset } from '../../text/charset.js'
 
 type Verify = (req: IncomingMessage, res: ServerResponse, body: Buffer, charset: string) => void
 

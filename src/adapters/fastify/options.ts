@@ -1,6 +1,6 @@
 import type { FastifyRequest } from 'fastify'
 import { BOOLEAN, COUNT, checkOptions, type Rules } from '../../core/check-options.js'
-import { TEXT_RULES } from '../../core/options.js'
+import { TEXT_RULES } from '../../format/options.js'
 import type { ParserOptions } from '../../read/options.js'
 
 /** The options of @fastify/formbody, and five more. */

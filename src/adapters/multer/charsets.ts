@@ -1,6 +1,6 @@
 // Multer has one charset for names and another for values, where the driver has one for both.
 import { Buffer } from 'node:buffer'
-import { findCharset, UTF8 } from '../../core/charset.js'
+import { findCharset, UTF8 } from '../../text/charset.js'
 import type { Options } from './types.js'
 
 type Recode = (text: string) => string
