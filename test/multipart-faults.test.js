@@ -1,6 +1,7 @@
 // Multipart bodies that are refused: malformed, cut short or over a limit.
 import { collect, fields } from 'formtap'
 import { describe, expect, test } from 'vitest'
+import { multipartFaultOf } from '../src/multipart/faults.ts'
 import { file, form, got, head, headersFor, MULTIPART, text } from './support/multipart.js'
 import { expectAtEveryCut, READERS } from './support/readers.js'
 import { readAll } from './support/tools.js'
@@ -75,6 +76,18 @@ test.each([
 ])('the headers %j are refused', async (headers, message) => {
   const expected = { code: 'ERR_FORM_INVALID_MULTIPART', status: 400, message: expect.stringContaining(message) }
   await expect(collect([form(ONE)], { multipart: true, headers })).rejects.toMatchObject(expected)
+})
+
+test.each([
+  ['no-name', form(head('filename=f'))],
+  ['no-boundary', form(ONE), { headers: headersFor('') }],
+  ['unfinished', `--edge\r\n${ONE}`],
+  ['unfinished', 'k=v'],
+  ['bad-header', form(text('a', '', 'no colon'))],
+  [undefined, form(head('name=a; name=b'))],
+])('an adapter can tell the fault %s in %j', async (fault, body, options) => {
+  const error = await failureOf(body, options)
+  expect([error.code, multipartFaultOf(error)]).toEqual(['ERR_FORM_INVALID_MULTIPART', fault])
 })
 
 test('a body cut before the end of its closing boundary fails, and gives no cut field', async () => {

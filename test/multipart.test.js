@@ -2,6 +2,9 @@
 import { collect, fields } from 'formtap'
 import * as web from 'formtap/web'
 import { describe, expect, test } from 'vitest'
+import { STREAMING_LIMITS } from '../src/core/limits.ts'
+import { Settings } from '../src/format/settings.ts'
+import { MultipartTokenizer } from '../src/multipart/tokenizer.ts'
 import { file, form, framed, got, head, headersFor, MULTIPART, streamed, text } from './support/multipart.js'
 import { expectAtEveryCut, READERS } from './support/readers.js'
 import { cutInto, everyCut, FORM, gather, readAll } from './support/tools.js'
@@ -187,5 +190,18 @@ test('a delimiter is found after any number of near-copies, wherever the chunk e
     for (const chunks of [[body], [body.subarray(0, cut), body.subarray(cut)]]) {
       expect((await collect(chunks, options)).toObject()).toEqual({ a: value, k: 'v' })
     }
+  }
+})
+
+test('a sink that has jsonField gets the text parts of a JSON type there', () => {
+  const typed = (type) => text('j', '{}', `Content-Type: ${type}`)
+  const body = form(typed('Application/JSON; charset=utf-8'), ONE, typed('application/ld+json'), typed('text/plain'))
+  for (const chunks of everyCut(body)) {
+    const calls = []
+    const sink = { field: (_, value) => calls.push(value), jsonField: (_, value) => calls.push(`JSON ${value}`) }
+    const tokenizer = new MultipartTokenizer(sink, new Settings({}, STREAMING_LIMITS), 'edge', true)
+    for (const chunk of chunks) tokenizer.write(chunk)
+    tokenizer.end()
+    expect(calls).toEqual(['JSON {}', 'v', 'JSON {}', '{}'])
   }
 })

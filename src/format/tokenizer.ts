@@ -40,6 +40,8 @@ export interface Handlers {
   valueData?(bytes: Uint8Array): void
   /** That value is whole. Never called for a value that an error cuts short. */
   valueEnd?(): void
+  /** @internal In place of `field`, for a text part whose type is `application/json` or ends in `+json`. */
+  jsonField?(key: string, value: string): void
   /** @internal In place of `valueStart`, for a file. */
   fileStart?(key: string, file: FileHead): void
   /** @internal In place of `valueData`, takes a view. Unless it is `lasting`, its bytes change after the call. */

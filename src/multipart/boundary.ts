@@ -9,7 +9,7 @@ const LONGEST_BOUNDARY = 200
 export function checkBoundary(boundary: string | undefined): string {
   if (!boundary) {
     const advice = 'with FormData, let fetch set the Content-Type'
-    throw invalidMultipart('The Content-Type has no boundary parameter', undefined, advice)
+    throw invalidMultipart('The Content-Type has no boundary parameter', undefined, 'no-boundary', advice)
   }
   if (boundary.length <= LONGEST_BOUNDARY && /^[ -~]+$/.test(boundary)) return boundary
   throw invalidMultipart(`The boundary is not up to ${LONGEST_BOUNDARY} characters of printable ASCII`)

@@ -30,7 +30,7 @@ export function readDisposition(value: string, offset: number): Disposition {
     return parameters.get(name)?.replace(/%22|%0D|%0A|\\"/g, (escaped) => ESCAPES[escaped])
   }
   const name = pick('name')
-  if (name === undefined) throw invalidMultipart('A part has no name', offset)
+  if (name === undefined) throw invalidMultipart('A part has no name', offset, 'no-name')
   return { name, filename: pick('filename') }
 }
 

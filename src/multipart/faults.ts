@@ -2,8 +2,20 @@
 import { FormError, quote } from '../core/errors.js'
 import { TAKE_BYTES } from '../format/faults.js'
 
-export function invalidMultipart(reason: string, offset?: number, advice?: string): FormError {
-  return new FormError('ERR_FORM_INVALID_MULTIPART', reason, { offset, advice })
+/** The faults that share `ERR_FORM_INVALID_MULTIPART` and that an adapter has to tell apart. */
+export type MultipartFault = 'no-name' | 'no-boundary' | 'unfinished' | 'bad-header'
+
+/** Kept beside the errors, so that it does not become part of what users see and log. */
+const faults = new WeakMap<object, MultipartFault>()
+
+export function multipartFaultOf(error: unknown): MultipartFault | undefined {
+  return error instanceof FormError ? faults.get(error) : undefined
+}
+
+export function invalidMultipart(reason: string, offset?: number, fault?: MultipartFault, advice?: string): FormError {
+  const error = new FormError('ERR_FORM_INVALID_MULTIPART', reason, { offset, advice })
+  if (fault) faults.set(error, fault)
+  return error
 }
 
 export function bareLineFeed(offset: number): FormError {

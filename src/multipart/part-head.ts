@@ -15,6 +15,7 @@ export interface PartHead {
   file: FileHead | undefined
   charset: string | undefined
   isBase64: boolean
+  isJson: boolean
   length: number
 }
 
@@ -38,6 +39,7 @@ export function readHead(bytes: Uint8Array, offset: number, { charset, strictTex
     file: filename === undefined ? undefined : fileHead(detached(filename), toMediaType(type), encoding),
     charset: parameters.charset || undefined,
     isBase64: encoding === 'base64',
+    isJson: type === 'application/json' || type.endsWith('+json'),
     length: bytes.length,
   }
 }
@@ -49,7 +51,9 @@ function readHeaders(head: string, offset: number): Map<string, string> {
   for (const line of head.split(/\r\n(?![ \t])/)) {
     if (line === '') continue
     const [start, sent] = /^([!-9;-~]+)[ \t]*:/.exec(line) ?? []
-    if (start === undefined) throw invalidMultipart('A part has a line that is not a header before its data', offset)
+    if (start === undefined) {
+      throw invalidMultipart('A part has a line that is not a header before its data', offset, 'bad-header')
+    }
     const name = sent.toLowerCase()
     if (!/^content-(disposition|type|transfer-encoding)$/.test(name)) continue
     const value = line.slice(start.length).replaceAll('\r\n', '').trim()

@@ -31,6 +31,7 @@ export class PartReader {
   readonly #settings: Settings
   #part = Part.Skipped
   #key = ''
+  #isJson = false
   #file: FileHead | undefined
   #charset: Charset
   #base64: Base64Decoder | undefined
@@ -48,7 +49,7 @@ export class PartReader {
     this.#charset = settings.charset
   }
 
-  start({ key, file, charset, isBase64, length }: PartHead, offset: number): void {
+  start({ key, file, charset, isBase64, isJson, length }: PartHead, offset: number): void {
     const { fields, keyBytes } = this.limits
     const { only, stream } = this.#settings
     if (++this.parts > fields) throw tooManyFields(offset, fields)
@@ -66,6 +67,7 @@ export class PartReader {
       this.#handlers.valueStart?.(key)
     } else {
       this.#part = Part.Text
+      this.#isJson = isJson
       this.#charset = charset === undefined ? this.#settings.charset : this.#ownCharset(charset)
     }
   }
@@ -143,6 +145,7 @@ export class PartReader {
 
   #giveText(text: string | undefined): void {
     if (text === undefined) throw invalidText(this.#key, this.#dataOffset, this.#charset.name)
-    this.#handlers.field?.(this.#key, text)
+    if (this.#isJson && this.#handlers.jsonField) this.#handlers.jsonField(this.#key, text)
+    else this.#handlers.field?.(this.#key, text)
   }
 }

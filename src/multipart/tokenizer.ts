@@ -95,7 +95,7 @@ export class MultipartTokenizer implements FormatTokenizer {
     const reason = hasBegun
       ? 'ends before its closing boundary'
       : 'does not have the boundary that its Content-Type names'
-    throw invalidMultipart(`The body ${reason}`, this.offset)
+    throw invalidMultipart(`The body ${reason}`, this.offset, 'unfinished')
   }
 
   /** Joins the start of the bytes to those that were held, until these are decided. Returns where to go on. */

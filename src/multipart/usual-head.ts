@@ -53,7 +53,14 @@ export function recogniseHead(span: Span, at: number, charset: Charset): PartHea
   const key = span.text(at + BEFORE_NAME.length, nameEnd, charset, true)
   if (key === undefined) return undefined
   if (AFTER_NAME.isAt(span, nameEnd)) {
-    return { key, file: undefined, charset: undefined, isBase64: false, length: nameEnd + AFTER_NAME.length - at }
+    return {
+      key,
+      file: undefined,
+      charset: undefined,
+      isBase64: false,
+      isJson: false,
+      length: nameEnd + AFTER_NAME.length - at,
+    }
   }
 
   if (!BEFORE_FILENAME.isAt(span, nameEnd)) return undefined
@@ -67,7 +74,7 @@ export function recogniseHead(span: Span, at: number, charset: Charset): PartHea
   const path = span.text(nameEnd + BEFORE_FILENAME.length, pathEnd, charset, true)
   if (path === undefined) return undefined
   const file = fileHead(path, span.text(typeStart, typeEnd, charset, true) as string, '7bit')
-  return { key, file, charset: undefined, isBase64: false, length: typeEnd + AFTER_TYPE.length - at }
+  return { key, file, charset: undefined, isBase64: false, isJson: false, length: typeEnd + AFTER_TYPE.length - at }
 }
 
 function endOf(wanted: Class, { bytes }: Span, from: number): number {
