@@ -6,8 +6,8 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest'
-import { Folder } from '../src/cli/output/folder.ts'
 import { bytes, done, outcome, read, records, refused } from './support/cli.js'
+import { cutInto } from './support/tools.js'
 
 let root
 let dir
@@ -133,22 +133,74 @@ describe('--files', () => {
     expect([status, contents()]).toEqual([1, { whole: '1' }])
   })
 
-  test('leaves no part of a file after a signal', async () => {
+  /** Sends a signal to the command once it has written some of the second file. */
+  async function signalled(signal) {
     const child = spawn(process.execPath, ['dist/cli/main.js', 'decode', '--files', dir, '-o', join(root, 'out')])
     onTestFinished(() => child.kill())
     child.stdin.write(UNFINISHED)
-    await vi.waitFor(() => expect(contents()).toHaveProperty('cut'), 20_000)
-    child.kill('SIGINT')
-    expect(await once(child, 'exit')).toEqual([null, 'SIGINT'])
+    await vi.waitFor(() => expect(Object.values(contents())).toContainEqual(expect.stringMatching(/^x/)), 20_000)
+    child.kill(signal)
+    expect(await once(child, 'exit')).toEqual([null, signal])
+  }
+
+  test.each(['SIGINT', 'SIGTERM', 'SIGHUP'])('leaves no part of a file after %s', async (signal) => {
+    await signalled(signal)
     expect([fs.readdirSync(root), contents()]).toEqual([['files'], { whole: '1' }])
   })
 
-  test('a folder passes on a fault of the disk, and takes nothing once it is closed', async () => {
-    const folder = new Folder(dir)
-    fs.rmdirSync(dir)
-    await expect(folder.save('a', [])).rejects.toMatchObject({ code: 'ENOENT' })
-    folder.close()
-    await expect(folder.save('a', [])).rejects.toThrow('has ended')
+  test('leaves no part of a file under its name after SIGKILL', async () => {
+    await signalled('SIGKILL')
+    expect(fs.readdirSync(dir).sort()).toEqual([expect.stringMatching(/^\.formtap-.*\.part$/), 'whole'])
+  })
+
+  describe('from compressed input', () => {
+    const LARGE = form(file('f', 'first', '1'), file('g', 'second', randomBytes(600_000).toString('hex')))
+    const withBadChecksum = (data) => {
+      const packed = gzipSync(data)
+      packed[packed.length - 8] ^= 1
+      return packed
+    }
+
+    test.each(
+      Object.entries({
+        'a gzipped body': withBadChecksum(LARGE),
+        'a gzipped body with a long epilogue': withBadChecksum(LARGE + '\r\n'.repeat(500_000)),
+        'a gzipped request': withBadChecksum(counted(LARGE)),
+        'a request with a Content-Encoding': counted(withBadChecksum(LARGE), 'Content-Encoding: gzip'),
+        'a gzipped body, cut short,': gzipSync(LARGE).subarray(0, -1000),
+      }),
+    )('keeps no file of %s that fails its check', async (_, input) => {
+      fs.mkdirSync(dir)
+      fs.writeFileSync(join(dir, 'first'), 'old')
+      for (const command of ['decode', 'decode --json']) {
+        const { status, err } = await outcome(`${command} --files ${dir}`, cutInto(input, [65_536]))
+        expect([status, err, contents()]).toEqual([1, expect.stringMatching(/gzip/), { first: 'old' }])
+      }
+    })
+
+    test('keeps the files if it is whole', async () => {
+      const { status } = await outcome(`decode --files ${dir}`, [gzipSync(LARGE)])
+      expect([status, Object.keys(contents())]).toEqual([0, ['first', 'second']])
+    })
+  })
+
+  test('works on a file system without hard links', async () => {
+    const link = vi.spyOn(fs, 'linkSync').mockImplementation(() => {
+      throw Object.assign(new Error('EPERM'), { code: 'EPERM' })
+    })
+    onTestFinished(() => link.mockRestore())
+    await outcome(`decode --files ${dir}`, [bytes(form(file('f', 'x', '1'), file('f', 'x', '2')))])
+    expect(contents()).toEqual({ x: '1', 'x-2': '2' })
+  })
+
+  test('passes on a fault of the disk', async () => {
+    async function* afterLosingTheFolder() {
+      fs.rmdirSync(dir)
+      yield bytes(BODY)
+    }
+    expect(await outcome(`decode --json --files ${dir}`, afterLosingTheFolder())).toEqual(
+      refused(/files: no such file/),
+    )
   })
 })
 

@@ -24,11 +24,15 @@ export const decode: Command = {
 
     const emitAll = flags.rows !== undefined ? emitRows : flags.json || flags.nest ? emitObjects : emitFields
     const folder = flags.files === undefined ? undefined : new Folder(flags.files)
-    try {
-      yield* batched((emit) => emitAll(call, emit, folder))
-    } finally {
-      folder?.close()
-    }
+    yield* batched(async (emit) => {
+      try {
+        await emitAll(call, emit, folder)
+      } catch (error) {
+        // Only the checksum at the end of compressed data shows that the files before it are right.
+        if (call.input.isCompressed) folder?.removeSaved()
+        throw error
+      }
+    })
   },
 }
 

@@ -28,13 +28,15 @@ export interface Body {
 export async function* readBodies(input: Input, path: string | undefined, flags: Flags): AsyncGenerator<Body> {
   let reader = new ByteReader(input.bytes(path))
   if (!flags.raw) {
-    if (await isGzip(reader)) reader = new ByteReader(gunzipped(reader.take()))
+    input.isCompressed = await isGzip(reader)
+    if (input.isCompressed) reader = new ByteReader(gunzipped(reader.take()))
     await startText(reader)
   }
   if (flags.lines) yield* bodiesOfLines(reader, flags, input.place)
   else if (flags.raw) yield { chunks: reader.take() }
   else {
     const body = await recognise(reader, flags, input.place)
+    input.isCompressed ||= !/^(identity)?$/i.test(body.headers?.['content-encoding'] ?? '')
     yield { ...body, chunks: readAhead(body.chunks, input.isLive(path)) }
   }
 }

@@ -11,6 +11,8 @@ import { LINE_ENDS, startText, utf8Text, withoutFinal } from './text.js'
 export class Input {
   /** Where the body that is being read lies, for the message of an error. */
   readonly place: Place = { start: 0 }
+  /** Whether that body, or the file around it, is compressed. */
+  isCompressed = false
   readonly #progress: Progress
   readonly #stdio: Stdio
   readonly #opened = new Set<ReadStream>()

@@ -1,63 +1,45 @@
-import { closeSync, mkdirSync, openSync, rmSync } from 'node:fs'
+import fs from 'node:fs'
 import { sep } from 'node:path'
-import { onInterrupt } from './interrupt.js'
+import { succeeds, throughDraft } from './draft.js'
 import { safeName } from './safe-name.js'
-import { type Output, writeToDescriptor } from './write.js'
+import type { Output } from './write.js'
 
 /** The folder of `--files`. It gains only whole, new files. */
 export class Folder {
-  readonly #prefix: string
-  readonly #stopWatching: () => void
+  readonly #path: string
   /** The last number given to a name that was taken, so that many files of one name do not each start from 2. */
   readonly #numbers = new Map<string, number>()
-  /** The path of the file that is being written. */
-  #partial: string | undefined
-  #isClosed = false
+  readonly #saved: string[] = []
 
   constructor(path: string) {
-    mkdirSync(path, { recursive: true })
-    // Not joined, which would cancel a `..` against a folder that may be a link.
-    this.#prefix = path.endsWith(sep) ? path : path + sep
-    this.#stopWatching = onInterrupt(() => this.#discardPartial())
+    fs.mkdirSync(path, { recursive: true })
+    // Paths are not built with `join`, which would cancel a `..` against a folder that may be a link.
+    this.#path = path.endsWith(sep) ? path.slice(0, -1) : path
   }
 
-  /** Gives the new file's path. After a failure, `close` removes what was written of it. */
+  /** Returns the new file's path. */
   async save(filename: string, bytes: Output): Promise<string> {
-    // The input is still being read for a moment after the output has failed.
-    if (this.#isClosed) throw new Error('The command has ended')
-    const { path, fd } = this.#create(filename)
-    this.#partial = path
-    try {
-      await writeToDescriptor(bytes, fd)
-    } finally {
-      closeSync(fd)
-    }
-    this.#partial = undefined
+    const path = await throughDraft(bytes, this.#path, (draft) => this.#publish(draft.path, filename))
+    this.#saved.push(path)
     return path
   }
 
-  close(): void {
-    this.#isClosed = true
-    this.#stopWatching()
-    this.#discardPartial()
+  removeSaved(): void {
+    for (const path of this.#saved) fs.rmSync(path, { force: true })
   }
 
-  #create(filename: string): { path: string; fd: number } {
+  #publish(draft: string, filename: string): string {
     const { stem, extension } = safeName(filename)
     const name = stem + extension
     for (let number = (this.#numbers.get(name) ?? 0) + 1; ; number++) {
-      const path = this.#prefix + (number === 1 ? name : `${stem}-${number}${extension}`)
+      const path = this.#path + sep + (number === 1 ? name : `${stem}-${number}${extension}`)
       if (number > 1) this.#numbers.set(name, number)
-      try {
-        // This fails for any name that is there, even a link that leads nowhere.
-        return { path, fd: openSync(path, 'wx') }
-      } catch (error) {
-        if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error
-      }
+      // Unlike a rename, a hard link cannot replace a file that another program has just made.
+      if (succeeds(() => fs.linkSync(draft, path))) return path
+      if (fs.lstatSync(path, { throwIfNoEntry: false })) continue
+      // The name is free, so this file system has no hard links.
+      fs.renameSync(draft, path)
+      return path
     }
-  }
-
-  #discardPartial(): void {
-    if (this.#partial !== undefined) rmSync(this.#partial, { force: true })
   }
 }

@@ -1,10 +1,9 @@
 import { Buffer } from 'node:buffer'
-import { randomUUID } from 'node:crypto'
 import fs, { type Stats } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { dirname, join } from 'node:path'
-import { onInterrupt } from './interrupt.js'
-import { type Output, writeToDescriptor } from './write.js'
+import { dirname } from 'node:path'
+import { type Draft, succeeds, throughDraft } from './draft.js'
+import type { Output } from './write.js'
 
 const ANY_WRITE_BIT = 0o222
 const PRIVATE = 0o600
@@ -12,40 +11,24 @@ const COPY_BYTES = 1024 * 1024
 
 /** Writes a draft first, so that the file is either whole or as it was. */
 export async function saveWhole(output: Output, path: string, existing: Stats | undefined): Promise<void> {
-  if (existing) {
-    // The system would let root through.
-    if ((existing.mode & ANY_WRITE_BIT) === 0) throw new Error(`${path}: is read-only`)
-    fs.accessSync(path, fs.constants.W_OK)
+  if (!existing) return throughDraft(output, dirname(path), (draft) => fs.renameSync(draft.path, path))
+  // The access check alone would let root through.
+  if ((existing.mode & ANY_WRITE_BIT) === 0) throw new Error(`${path}: is read-only`)
+  fs.accessSync(path, fs.constants.W_OK)
+  const isFolderWritable = succeeds(() => fs.accessSync(dirname(path), fs.constants.W_OK))
+  const publish = (draft: Draft): void => {
+    if (!isFolderWritable || !replace(path, existing, draft)) overwrite(path, draft.fd)
   }
-  const isFolderClosed = existing && !succeeds(() => fs.accessSync(dirname(path), fs.constants.W_OK))
-  const draft = join(isFolderClosed ? tmpdir() : dirname(path), `.formtap-${randomUUID()}`)
-  const discard = (): void => fs.rmSync(draft, { force: true })
-  const stopWatching = onInterrupt(discard)
-  let fd: number | undefined
-  try {
-    fd = fs.openSync(draft, 'wx+', existing && PRIVATE)
-    await writeToDescriptor(output, fd)
-    if (!existing) fs.renameSync(draft, path)
-    else if (isFolderClosed || !replace(path, existing, draft, fd)) overwrite(path, fd)
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).path === draft) Object.assign(error as object, { path })
-    throw error
-  } finally {
-    stopWatching()
-    if (fd !== undefined) {
-      fs.closeSync(fd)
-      discard()
-    }
-  }
+  return throughDraft(output, isFolderWritable ? dirname(path) : tmpdir(), publish, PRIVATE)
 }
 
 /** Renames the draft, unless the file would lose its other names or its owner by that, or is a mount point. */
-function replace(path: string, { nlink, uid, gid, mode }: Stats, draft: string, fd: number): boolean {
+function replace(path: string, { nlink, uid, gid, mode }: Stats, draft: Draft): boolean {
   if (nlink > 1) return false
   return succeeds(() => {
-    fs.fchownSync(fd, uid, gid)
-    fs.fchmodSync(fd, mode)
-    fs.renameSync(draft, path)
+    fs.fchownSync(draft.fd, uid, gid)
+    fs.fchmodSync(draft.fd, mode)
+    fs.renameSync(draft.path, path)
   })
 }
 
@@ -74,14 +57,5 @@ function copyRange(from: number, to: number, start: number, end: number): void {
     const length = fs.readSync(from, block, 0, Math.min(block.length, end - at), at)
     if (length === 0) throw new Error('The draft of the output was cut short by another program')
     at += fs.writeSync(to, block, 0, length, at)
-  }
-}
-
-function succeeds(attempt: () => void): boolean {
-  try {
-    attempt()
-    return true
-  } catch {
-    return false
   }
 }
