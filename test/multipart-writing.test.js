@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { PassThrough, Readable } from 'node:stream'
 import { encodeMultipart, fields } from 'formtap'
 import * as web from 'formtap/web'
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { temporaryFolder } from './support/folders.js'
 import { file, form, got, MULTIPART, text } from './support/multipart.js'
 import { serve } from './support/servers.js'
@@ -156,4 +156,42 @@ test.each([fields, web.fields])("cancelling a proxy's body in a file releases it
   await reader.cancel()
   await settle()
   expect(source.destroyed).toBe(true)
+})
+
+describe('a body that would not have its length', () => {
+  const sized = (content, size) => Object.defineProperty(new Blob([content]), 'size', { value: size })
+
+  test.each([
+    ['too small', () => ({ f: sized(LONG, 5) }), /"f" has more than the 5 bytes/],
+    ['too large', () => ({ f: sized('abc', 5), a: '1' }), /"f" has fewer than the 5 bytes/],
+    ['too large in the last field', () => ({ f: sized('', 1) }), /"f" has fewer/],
+    ['wrong twice, with the right sum', () => ({ f: sized('a', 2), g: sized('abc', 2) }), /"f" has fewer/],
+  ])("fails before that many bytes are out, where a Blob's size is %s", async (_, given, message) => {
+    const { body, length } = encodeMultipart(given())
+    let sent = 0
+    await expect(body.pipeTo(new WritableStream({ write: (bytes) => (sent += bytes.length) }))).rejects.toThrow(message)
+    expect(sent).toBeLessThan(length)
+  })
+
+  test.each([2, 6, 200_000])('fails where bytes are resized to %i after the call', async (size) => {
+    const memory = new ArrayBuffer(4, { maxByteLength: 200_000 })
+    const { body } = encodeMultipart({ a: new Uint8Array(memory) })
+    memory.resize(size)
+    await expect(readAll(body)).rejects.toThrow(/"a" has (more|fewer) than the 4 bytes/)
+  })
+
+  test('is not made by changing the fields after the call', async () => {
+    const given = [{ key: 'f', stream: 'x', filename: 'n' }]
+    const encoded = encodeMultipart(given)
+    Object.assign(given[0], { key: 'other', filename: 'longer', type: 'a/b' })
+    given.push(PAIRS[0])
+    const [length, size] = await expectParts(encoded, [file('f', 'n', 'x', BINARY)])
+    expect(length).toBe(size)
+  })
+
+  test('is written where no length was given', async () => {
+    const encoded = encodeMultipart({ f: sized('abc', 1), a: Readable.from(['1']) })
+    const [length] = await expectParts(encoded, [file('f', 'blob', 'abc', BINARY), PARTS[0]])
+    expect(length).toBeUndefined()
+  })
 })

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { createReadStream } from 'node:fs'
 import { PassThrough, Readable } from 'node:stream'
-import { decodeBase64, encode, encodeBase64, encodeStream, fields } from 'formtap'
+import { decodeBase64, encode, encodeBase64, encodeMultipart, encodeStream, fields } from 'formtap'
 import { describe, expect, test } from 'vitest'
 import { cutInto, everyCut, readAll, settle, webStream } from './support/tools.js'
 
@@ -158,6 +158,28 @@ describe('encodeStream', () => {
     await new Promise((resolve) => setTimeout(resolve, 20))
     await expect(readAll(stream)).rejects.toMatchObject({ code: 'ENOENT' })
     expect(last.destroyed).toBe(true)
+  })
+})
+
+describe('a call that throws leaves its streams untouched', () => {
+  function locked() {
+    const stream = webStream([])
+    stream.getReader()
+    return stream
+  }
+
+  test.each([
+    ['encodeStream with null', encodeStream, () => ['z', null]],
+    ['encodeStream with a locked stream', encodeStream, () => ['z', locked()]],
+    ['encodeMultipart with null', encodeMultipart, () => ['z', null]],
+    ['encodeMultipart with a locked stream', encodeMultipart, () => ['z', locked()]],
+    ['encodeMultipart with a bad filename', encodeMultipart, () => ({ key: 'z', stream: 'x', filename: 7 })],
+  ])('%s', async (_name, write, bad) => {
+    const [node, web] = [Readable.from(['one', 'two']), webStream([Buffer.from('three')])]
+    expect(() => write([['a', node], ['b', web], bad()])).toThrow()
+    await settle()
+    expect([node.readableDidRead, node.destroyed, web.locked]).toEqual([false, false, false])
+    expect(await written({ a: node, b: web })).toBe('a=onetwo&b=three')
   })
 })
 

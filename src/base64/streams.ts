@@ -25,7 +25,7 @@ export function encodeBase64(source: ByteSource): ReadableStream<Uint8Array> {
 function convert(source: ByteSource, converter: Converter): ReadableStream<Uint8Array> {
   const producer = new Producer()
   // Opened now, so that a streamed value counts as taken.
-  producer.open(source)
+  producer.open([source])
   producer.run(async () => {
     await producer.eachSlice(source, (bytes) => converter.write(bytes, (converted) => producer.push(converted)))
     producer.push(converter.end())

@@ -61,15 +61,19 @@ export class Producer {
     })
   }
 
-  /** Starts reading a source, which is released if this stream stops first. */
-  open(source: unknown): SourceReader {
-    if (!this.#readers.has(source)) this.#readers.set(source, new SourceReader(toSource(source)))
-    return this.#readers.get(source) as SourceReader
+  /** Takes all of the streams, or none if one has been read already. They are released if this stream stops first. */
+  open(streams: unknown[]): void {
+    const sources = streams.map(toSource)
+    for (const source of sources) source.checkUnread?.()
+    for (const [at, stream] of streams.entries()) {
+      if (!this.#readers.has(stream)) this.#readers.set(stream, new SourceReader(sources[at]))
+    }
   }
 
   /** Visits each item of a source, as the reader asks for more. */
   async each(source: unknown, visit: Visit): Promise<void> {
-    await this.open(source).each((item) => {
+    if (!this.#readers.has(source)) this.open([source])
+    await this.#readers.get(source)?.each((item) => {
       const wait = (this.#stopped ? undefined : visit(item)) ?? this.room()
       this.#flushSoon()
       return wait

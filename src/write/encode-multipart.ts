@@ -29,10 +29,10 @@ export function encodeMultipart(
 ): MultipartBody
 export function encodeMultipart(fields: object, options: ShapeOptions = {}): MultipartBody {
   checkOptions(options, SHAPE_RULES)
-  const { stream, writer, known } = new FieldEncoder(fields, options, (drain) => new MultipartWriter(drain))
+  const { stream, writer } = new FieldEncoder(fields, options, (drain) => new MultipartWriter(drain))
   return {
     body: stream,
     type: `${MULTIPART_TYPE}; boundary=${writer.boundary}`,
-    length: known && writer.lengthOf(known),
+    length: writer.length,
   }
 }

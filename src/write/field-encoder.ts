@@ -10,8 +10,6 @@ import { toWritable } from './writable.js'
 /** Writes fields of any shape to a stream, in one format, no faster than the stream is read. */
 export class FieldEncoder<Writer extends FormatWriter> {
   readonly writer: Writer
-  /** All the fields, where they were given all at once. */
-  readonly known: Outgoing[] | undefined
   readonly #producer = new Producer(() => this.writer.flush())
   readonly #shape: ShapeOptions
 
@@ -25,8 +23,9 @@ export class FieldEncoder<Writer extends FormatWriter> {
     const known = isCollection
       ? Array.from(items as Iterable<unknown>).flatMap((item) => this.#expand(item))
       : undefined
-    this.known = known
-    if (!known) producer.open(items)
+    if (known) this.writer.measure?.(known)
+    // Last, so that a call that throws has not touched any stream.
+    producer.open(known ? streamsOf(known) : [items])
     producer.run(async () => {
       await (known ? this.#writeFields(known) : producer.each(items, (item) => this.#writeItem(item)))
       this.writer.end?.()
@@ -39,10 +38,8 @@ export class FieldEncoder<Writer extends FormatWriter> {
 
   #expand(item: unknown): Outgoing[] {
     const fields: Outgoing[] = []
-    const file = isObject(item) && 'filename' in item && item.filename !== undefined ? item : undefined
+    const file = isObject(item) && 'filename' in item && item.filename !== undefined ? copyOfFile(item) : undefined
     visitItem(item, this.#shape, (key, value) => {
-      // A file that cannot be opened says so long before its turn, and somebody has to be listening by then.
-      if (isStream(value)) this.#producer.open(value)
       fields.push({ key, value: isStream(value) || isBlob(value) ? (value as object) : toWritable(key, value), file })
     })
     return fields
@@ -50,6 +47,7 @@ export class FieldEncoder<Writer extends FormatWriter> {
 
   #writeItem(item: unknown): Promise<void> | undefined {
     const fields = this.#expand(item)
+    this.#producer.open(streamsOf(fields))
     // One field, as most items are, needs no promise.
     return fields.length === 1 ? this.#writeField(fields[0]) : this.#writeFields(fields)
   }
@@ -68,4 +66,12 @@ export class FieldEncoder<Writer extends FormatWriter> {
     if (isWhole && value.length <= SLICE_BYTES) return void this.writer.write(value as Chunk)
     return this.#producer.eachSlice(value, (bytes) => this.writer.write(bytes))
   }
+}
+
+function copyOfFile({ filename, type, path }: NonNullable<Outgoing['file']>): Outgoing['file'] {
+  return { filename, type, path }
+}
+
+function streamsOf(fields: Outgoing[]): unknown[] {
+  return fields.map(({ value }) => value).filter(isStream)
 }
