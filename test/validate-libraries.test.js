@@ -1,8 +1,9 @@
 // The same forms through each library's own schemas.
 import { File } from 'node:buffer'
+import { text } from 'node:stream/consumers'
 import { toStandardJsonSchema } from '@valibot/to-json-schema'
 import { scope, type } from 'arktype'
-import { decode, validate } from 'formtap'
+import { receive, validate } from 'formtap'
 import * as v from 'valibot'
 import { describe, expect, test } from 'vitest'
 import { z } from 'zod'
@@ -158,11 +159,10 @@ describe.each(Object.entries(LIBRARIES))('with %s', (_name, schemas) => {
     form.append('photo', photo)
     form.append('more', empty)
     form.append('cv', new File([], ''))
-    const files = [
-      { key: 'photo', size: 1, file: photo },
-      { key: 'more', size: 0, file: empty },
-    ]
-    for (const source of [form, { form: decode('cv='), files }]) {
+    const upload = (options) => receive(new Request('http://localhost', { method: 'POST', body: form }), options)
+    const elsewhere = await validate(await upload({ store: ({ stream }) => text(stream) }), schemas.files)
+    expect(elsewhere).toMatchObject({ photo: { name: 'a.png', size: 1 }, more: [{ name: 'empty.txt', size: 0 }] })
+    for (const source of [form, await upload()]) {
       const data = await validate(source, schemas.files)
       expect([await data.photo.text(), data.more.map(({ name }) => name), 'cv' in data]).toEqual([
         'x',

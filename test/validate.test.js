@@ -1,5 +1,5 @@
 import { type } from 'arktype'
-import { decode, FormError, validate } from 'formtap'
+import { FormError, validate } from 'formtap'
 import * as v from 'valibot'
 import { describe, expect, test, vi } from 'vitest'
 import { z } from 'zod'
@@ -146,15 +146,6 @@ describe('conversion', () => {
       ],
     })
   })
-
-  test("a file in a store of the caller's own arrives as its record", async () => {
-    const record = { key: 'doc', filename: 'a.txt', type: 'text/plain', size: 1, stored: 7 }
-    const schema = z.object({ n: z.number(), doc: z.object({ filename: z.string(), stored: z.number() }) })
-    expect(await validate({ form: decode('n=1'), files: [record] }, schema)).toEqual({
-      n: 1,
-      doc: { filename: 'a.txt', stored: 7 },
-    })
-  })
 })
 
 describe('failure', () => {
@@ -232,9 +223,33 @@ describe('hostile keys', () => {
     expect(await member(`a=${numeral}`, NUMBER)).toBe(numeral)
   })
 
-  test('each of very many issues gets its key', async () => {
+  test('very many issues are cut short, and the error says so', async () => {
     const body = Array.from({ length: 30_000 }, (_, row) => `r[${2 * row}].x=1`).join('&')
-    const { issues } = await refusal(body, z.object({ r: z.array(z.object({ n: z.number() })) }))
-    expect([issues.length, issues.at(-1).key]).toEqual([30_000, 'r[59998].n'])
+    const error = await refusal(body, z.object({ r: z.array(z.object({ n: z.number() })) }))
+    const shown = error.issues.slice(0, -1).map(({ key }) => key)
+    expect(shown.length).toBeGreaterThan(300)
+    expect(shown).toEqual(shown.map((_, row) => `r[${2 * row}].n`))
+    expect(error.issues.at(-1)).toEqual({ key: '', path: [], message: 'More issues were left out' })
+    expect(error.message).toBe(
+      `The form has ${shown.length} issues, the first at "r[0].n", and more that were left out`,
+    )
+  })
+
+  test.each([
+    [
+      'long keys',
+      Array.from({ length: 50 }, (_, at) => `${'%01'.repeat(8000)}${at}=x`).join('&'),
+      z.record(z.string(), z.number()),
+    ],
+    [
+      'a message that lists every key',
+      Array.from({ length: 50_000 }, (_, at) => `k${at}=`).join('&'),
+      z.strictObject({}),
+    ],
+    ['a message that quotes the value', `n=${'x'.repeat(500_000)}`, v.object({ n: v.number() })],
+  ])('the error stays under 100 KB with %s', async (_name, body, schema) => {
+    const error = await refusal(body, schema)
+    expect(error.code).toBe('ERR_FORM_INVALID')
+    expect(Buffer.byteLength(JSON.stringify(error))).toBeLessThan(100_000)
   })
 })

@@ -24,6 +24,8 @@ export interface NestOptions extends DialectOptions {
   containers?: number | undefined
 }
 
+export const DEFAULT_DEPTH = 32
+
 export const DIALECT_RULES: Rules = { dots: BOOLEAN, appends: oneOf('each', 'merge') }
 export const NEST_RULES: Rules = {
   ...DIALECT_RULES,

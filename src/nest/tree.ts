@@ -5,7 +5,7 @@ import { Branch, type NestedValue, type Slot, toSlot } from './branch.js'
 import { type Child, Container, containerIn, type Leaf, Repeats } from './containers.js'
 import { allowed, tooDeep } from './guards.js'
 import { belongsIn, openElement } from './merge-appends.js'
-import type { NestOptions } from './options.js'
+import { DEFAULT_DEPTH, type NestOptions } from './options.js'
 import { segmentEnd, segmentOf, segmentStart, toPath } from './split-key.js'
 
 /** How many of a row's names are remembered for the next row. */
@@ -48,7 +48,7 @@ export class Tree {
    */
   constructor(options: NestOptions, forSchema = false) {
     this.#indices = options.indices
-    this.#depth = options.depth ?? 32
+    this.#depth = options.depth ?? DEFAULT_DEPTH
     this.#mostContainers = options.containers ?? 1_000_000
     this.#dots = options.dots === true
     this.#merges = options.appends === 'merge'

@@ -24,10 +24,23 @@ export class FieldList<Other = never> implements Handlers {
   #texts: unknown[] = []
   /** Two numbers a field: which text it is in, and its span. */
   #places: Int32Array = NO_FIELDS
+  /** The fields that came as JSON parts. */
+  #json: Set<number> | undefined
 
   field(key: string, value: string | Other): void {
     this.#reserve(1)
     this.#place(this.length++, this.#texts.push(key, value) - 2, WHOLE)
+  }
+
+  /** Adds a text that its sender labelled as JSON. Only a schema treats it differently. */
+  jsonField(key: string, value: string): void {
+    this.#json ??= new Set()
+    this.#json.add(this.length)
+    this.field(key, value)
+  }
+
+  isJson(field: number): boolean {
+    return this.#json?.has(field) === true
   }
 
   run({ text, marks, from, to, origin }: Run): number {
@@ -81,6 +94,7 @@ export class FieldList<Other = never> implements Handlers {
 
   replace(field: number, key: string, value: string): void {
     const textNumber = this.#places[2 * field + 1] === WHOLE ? this.#places[2 * field] : this.#texts.length
+    this.#json?.delete(field)
     this.#texts[textNumber] = key
     this.#texts[textNumber + 1] = value
     this.#place(field, textNumber, WHOLE)
@@ -100,6 +114,7 @@ export class FieldList<Other = never> implements Handlers {
   clear(): void {
     this.length = 0
     this.#texts = []
+    this.#json = undefined
     if (this.#places.length > MOST_KEPT) this.#places = NO_FIELDS
   }
 
@@ -107,7 +122,9 @@ export class FieldList<Other = never> implements Handlers {
   compacted(): FieldList<Other> {
     const list = new FieldList<Other>()
     for (let field = 0; field < this.length; field++) {
-      if (!this.isRemoved(field)) list.field(this.key(field), this.value(field))
+      if (this.isRemoved(field)) continue
+      if (this.isJson(field)) list.jsonField(this.key(field), this.value(field) as string)
+      else list.field(this.key(field), this.value(field))
     }
     return list
   }

@@ -9,6 +9,13 @@ import { type FormRecord, RecordBuilder } from './record.js'
 
 type Text = string | number | bigint | boolean
 
+/** What `replay` gives a form's fields to. */
+export interface Receiver<Value = string> {
+  field(key: string, value: Value | string): void
+  /** In place of `field`, for a text that its sender labelled as JSON. */
+  jsonField?(key: string, value: string): void
+}
+
 /** What a {@link QueryMap} can start from: pairs, or a record in which an array repeats its key. */
 type QueryMapInit =
   | Iterable<readonly [string, Text] | readonly string[] | { key: string; value: Text }>
@@ -136,10 +143,12 @@ export class QueryMap implements Iterable<[string, string]> {
   }
 
   /** @internal Gives the fields in the order they came, which needs no index. */
-  replay(handlers: { field(key: string, value: string): void }): void {
+  replay(receiver: Receiver): void {
     const list = this.#list
     for (let field = 0; field < list.length; field++) {
-      if (!list.isRemoved(field)) handlers.field(list.key(field), list.value(field))
+      if (list.isRemoved(field)) continue
+      if (list.isJson(field) && receiver.jsonField) receiver.jsonField(list.key(field), list.value(field))
+      else receiver.field(list.key(field), list.value(field))
     }
   }
 

@@ -1,5 +1,6 @@
 import type { FileInfo } from '../format/tokenizer.js'
-import { QueryMap } from '../query/query-map.js'
+import { QueryMap, type Receiver } from '../query/query-map.js'
+import { isStandIn, standInFile } from '../schema/stand-in.js'
 import type { Store } from './store.js'
 
 /** A received file. Its store adds to this. */
@@ -11,11 +12,13 @@ export interface UploadedFile extends FileInfo {
 
 /** How many text fields came before each file. */
 const places = new WeakMap<object, number>()
+/** The `File` that a schema was given for each record without one of its own. */
+const standIns = new WeakMap<object, File>()
 
 /** A whole form, with its files stored. */
 export class Upload<Stored = { file: File }> {
   /** The text fields. */
-  readonly form: QueryMap = new QueryMap()
+  readonly form: QueryMap
   /** All the files, in the order they came. */
   readonly files: (UploadedFile & Stored)[] = []
   readonly #store: Store<never, Stored>
@@ -23,13 +26,14 @@ export class Upload<Stored = { file: File }> {
   readonly #stored: Stored[] = []
 
   /** @internal */
-  constructor(store: Store<never, Stored>) {
+  constructor(store: Store<never, Stored>, form: QueryMap = new QueryMap()) {
+    this.form = form
     this.#store = store
   }
 
-  /** The first file under the key, or `undefined`. */
-  file(key: string): (UploadedFile & Stored) | undefined {
-    return this.files.find((file) => file.key === key)
+  /** The first file under a key, or the record of a `File` that a schema was given. Otherwise `undefined`. */
+  file(which: string | File): (UploadedFile & Stored) | undefined {
+    return this.files.find((record) => (typeof which === 'string' ? record.key : fileOf(record)) === which)
   }
 
   /** Removes what was stored. It tries every file, and then rejects if one could not be removed. */
@@ -41,11 +45,13 @@ export class Upload<Stored = { file: File }> {
   /** The standard object. A function's files are not at hand, so with those it is a `TypeError`. */
   toFormData(): FormData {
     const data = new FormData()
-    eachEntry(this, (key, value) => {
-      const entry = typeof value === 'string' ? value : (value as { file?: File }).file
-      if (entry === undefined) throw new TypeError('toFormData needs the files to be stored in memory or a directory')
-      data.append(key, entry)
-    })
+    const field = (key: string, value: string | File): void => {
+      if (typeof value !== 'string' && isStandIn(value)) {
+        throw new TypeError('toFormData needs the files to be stored in memory or a directory')
+      }
+      data.append(key, value)
+    }
+    this.replay({ field })
     return data
   }
 
@@ -55,21 +61,36 @@ export class Upload<Stored = { file: File }> {
     this.files.push(Object.assign(file, stored))
     places.set(file, textBefore)
   }
+
+  /** @internal Gives the text and the files in the order they came. */
+  replay(receiver: Receiver<File>): void {
+    const { files } = this
+    let texts = 0
+    let next = 0
+    const giveEarlierFiles = (): void => {
+      for (; next < files.length && (places.get(files[next]) ?? Infinity) <= texts; next++) {
+        receiver.field(files[next].key, fileOf(files[next]))
+      }
+      texts++
+    }
+    this.form.replay({
+      field(key, value) {
+        giveEarlierFiles()
+        receiver.field(key, value)
+      },
+      jsonField(key, value) {
+        giveEarlierFiles()
+        if (receiver.jsonField) receiver.jsonField(key, value)
+        else receiver.field(key, value)
+      },
+    })
+    for (const record of files.slice(next)) receiver.field(record.key, fileOf(record))
+  }
 }
 
-/** Visits an upload's text and files in the order they came. */
-export function eachEntry<Entry extends { readonly key: string }>(
-  { form, files }: { readonly form: QueryMap; readonly files: readonly Entry[] },
-  visit: (key: string, value: string | Entry) => void,
-): void {
-  let texts = 0
-  let next = 0
-  const field = (key: string, value: string): void => {
-    for (; next < files.length && (places.get(files[next]) ?? Infinity) <= texts; next++)
-      visit(files[next].key, files[next])
-    texts++
-    visit(key, value)
-  }
-  form.replay({ field })
-  for (const file of files.slice(next)) visit(file.key, file)
+function fileOf(record: UploadedFile & { file?: File }): File {
+  if (record.file) return record.file
+  const file = standIns.get(record) ?? standInFile(record.filename, record.type, record.size)
+  standIns.set(record, file)
+  return file
 }

@@ -1,10 +1,10 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
 import { isObject, type Rule } from '../core/check-options.js'
-import { FormError, type FormIssue, quote } from '../core/errors.js'
 import type { Leaf } from '../nest/containers.js'
 import type { NestOptions } from '../nest/options.js'
 import { Tree } from '../nest/tree.js'
 import { Conversion } from './conversion.js'
+import { invalidForm } from './invalid.js'
 import { type Shape, shapeOf } from './shape.js'
 import { Spelling } from './spelling.js'
 
@@ -68,7 +68,7 @@ export class CheckedTree<Output> {
     const settle = (result: StandardSchemaV1.Result<Output>): Output => {
       if (!result.issues) return result.value
       const spelling = new Spelling(keys, from, this.#options)
-      throw invalid(
+      throw invalidForm(
         Array.from(result.issues, ({ path: steps = [], message }) => {
           const path = Array.from(steps, (step) => (isObject(step) ? step.key : step))
           return { key: spelling.keyAt(path, data, conversion), path, message }
@@ -78,12 +78,4 @@ export class CheckedTree<Output> {
     const result = this.#schema['~standard'].validate(data)
     return 'then' in result ? result.then(settle) : settle(result)
   }
-}
-
-/** The schema's messages stay out of the error's own, since some libraries quote the value in them. */
-function invalid(issues: FormIssue[]): FormError {
-  const key = issues[0]?.key || undefined
-  const count = issues.length === 1 ? 'an issue' : `${issues.length} issues`
-  const place = key === undefined ? '' : `${issues.length === 1 ? '' : ', the first'} at ${quote(key)}`
-  return new FormError('ERR_FORM_INVALID', `The form has ${count}${place}`, { key, issues })
 }

@@ -1,7 +1,7 @@
 import { Branch } from '../nest/branch.js'
 import { type Child, Container, type Leaf, Repeats } from '../nest/containers.js'
 import type { Tree } from '../nest/tree.js'
-import { anyOf, type ListShape, memberShape, type ObjectShape, type Shape, Takes } from './shape.js'
+import { anyOf, isFilePlace, type ListShape, memberShape, type ObjectShape, type Shape, Takes } from './shape.js'
 import { fromCheckboxPair, fromText } from './text.js'
 import { chooseVariant } from './variants.js'
 
@@ -43,7 +43,7 @@ export class Conversion {
     if (typeof leaf === 'string') {
       const value = fromText(leaf, shape)
       if (value !== undefined || leaf === '') return value
-    } else if (shape.takes & Takes.Opaque) return leaf
+    } else if (isFilePlace(shape)) return leaf
     return mayWrap && shape.lists.length > 0 ? this.#wrap(leaf, shape.lists) : leaf
   }
 
@@ -129,5 +129,6 @@ function mergeLists(lists: ListShape[]): ListShape {
     prefix: Array.from({ length }, (_, place) => anyOf(lists.map((list) => list.prefix[place] ?? list.rest))),
     rest: anyOf(lists.map((list) => list.rest)),
     minItems: Math.min(...lists.map((list) => list.minItems)),
+    maxItems: Math.max(...lists.map((list) => list.maxItems)),
   }
 }

@@ -21,6 +21,9 @@ export interface Keywords {
   items?: JsonSchema | JsonSchema[]
   additionalItems?: JsonSchema
   minItems?: number
+  maxItems?: number
+  maxLength?: number
+  contentMediaType?: string
 }
 
 export type JsonSchema = Keywords | boolean

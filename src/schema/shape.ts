@@ -8,14 +8,21 @@ export const enum Takes {
   Number = 2,
   Boolean = 4,
   Null = 8,
-  /** A file, or something that JSON Schema cannot express. */
+  /** Something that JSON Schema cannot express, which may be a file. */
   Opaque = 16,
+}
+
+/** One kind of file that a place takes. */
+export interface FileShape {
+  type: string | undefined
+  maxBytes: number
 }
 
 export interface Shape {
   takes: number
   /** The values that it lists, as an enum or a constant. */
   literals: Set<unknown>
+  files: FileShape[]
   lists: ListShape[]
   objects: ObjectShape[]
 }
@@ -25,6 +32,7 @@ export interface ListShape {
   prefix: Shape[]
   rest: Shape
   minItems: number
+  maxItems: number
 }
 
 export interface ObjectShape {
@@ -36,6 +44,8 @@ export interface ObjectShape {
 
 /** For a place of which the schema says nothing. What the form has there stays as it is. */
 export const UNKNOWN: Shape = { ...emptyShape(), takes: Takes.AnyText }
+/** For a place where the schema allows anything, files too, or which it cannot describe at all. */
+const ANYTHING: Shape = { ...emptyShape(), takes: Takes.AnyText | Takes.Opaque }
 
 const SCALARS = new Map([
   ['string', Takes.AnyText],
@@ -50,7 +60,7 @@ export function shapeOf(schema: StandardSchemaV1): Shape {
   let shape = shapes.get(schema)
   if (shape === undefined) {
     const root = jsonSchemaOf(schema)
-    shape = root === undefined ? UNKNOWN : new ShapeReader(root).read(root)
+    shape = root === undefined ? ANYTHING : new ShapeReader(root).read(root)
     shapes.set(schema, shape)
   }
   return shape
@@ -63,6 +73,7 @@ export function anyOf(choices: Shape[]): Shape {
   return {
     takes: known.reduce((takes, shape) => takes | shape.takes, 0),
     literals: new Set(known.flatMap((shape) => [...shape.literals])),
+    files: known.flatMap((shape) => shape.files),
     lists: [...new Set(known.flatMap((shape) => shape.lists))],
     objects: [...new Set(known.flatMap((shape) => shape.objects))],
   }
@@ -72,8 +83,22 @@ export function memberShape(object: ObjectShape, name: string): Shape {
   return object.properties.get(name) ?? object.patterns.find(([pattern]) => pattern.test(name))?.[1] ?? object.rest
 }
 
+/** Whether a file may be the value at this place, or an item of a list there. */
+export function takesFile(shape: Shape): boolean {
+  return isFilePlace(shape) || shape.lists.some((list) => isFilePlace(list.prefix[0] ?? list.rest))
+}
+
+/** Whether a file may be the value at this place itself. */
+export function isFilePlace({ takes, files }: Shape): boolean {
+  return files.length > 0 || (takes & Takes.Opaque) !== 0
+}
+
+export function takesStructure({ lists, objects }: Shape): boolean {
+  return lists.length > 0 || objects.length > 0
+}
+
 function emptyShape(): Shape {
-  return { takes: 0, literals: new Set(), lists: [], objects: [] }
+  return { takes: 0, literals: new Set(), files: [], lists: [], objects: [] }
 }
 
 /** JSON Schema drops a pattern's flags. `\p{L}` needs the `u` flag, and `\-` is an error with it. */
@@ -95,7 +120,8 @@ class ShapeReader {
   }
 
   read(schema: JsonSchema | undefined): Shape {
-    if (schema === undefined || typeof schema === 'boolean') return UNKNOWN
+    if (schema === true) return ANYTHING
+    if (!schema) return UNKNOWN
     let shape = this.#shapes.get(schema)
     if (shape === undefined) {
       shape = emptyShape()
@@ -118,16 +144,17 @@ class ShapeReader {
       for (const type of types) {
         if (type === 'array') shape.lists.push(this.#readList(keywords))
         else if (type === 'object') shape.objects.push(this.#readObject(keywords))
-        else if (type === 'string' && keywords.format === 'binary') shape.takes |= Takes.Opaque
-        else shape.takes |= SCALARS.get(type) ?? Takes.Opaque
+        else if (type === 'string' && keywords.format === 'binary') {
+          shape.files.push({ type: keywords.contentMediaType, maxBytes: keywords.maxLength ?? Infinity })
+        } else shape.takes |= SCALARS.get(type) ?? Takes.Opaque
       }
     }
   }
 
-  #readList({ prefixItems = [], items, additionalItems, minItems = 0 }: Keywords): ListShape {
+  #readList({ prefixItems = [], items, additionalItems, minItems = 0, maxItems = Infinity }: Keywords): ListShape {
     // Draft 7 spells a tuple in the first way.
     const [prefix, rest] = Array.isArray(items) ? [items, additionalItems] : [prefixItems, items]
-    return { prefix: prefix.map((item) => this.read(item)), rest: this.read(rest), minItems }
+    return { prefix: prefix.map((item) => this.read(item)), rest: this.read(rest ?? true), minItems, maxItems }
   }
 
   #readObject({ properties = {}, patternProperties = {}, additionalProperties, required = [] }: Keywords): ObjectShape {

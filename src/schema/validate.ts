@@ -4,16 +4,17 @@ import { isBlob } from '../core/kinds.js'
 import type { Attachment, Leaf } from '../nest/containers.js'
 import { eachPair, type Pair } from '../nest/nest.js'
 import { NEST_RULES, type NestOptions } from '../nest/options.js'
-import { QueryMap } from '../query/query-map.js'
-import { eachEntry } from '../receive/upload.js'
+import type { QueryMap, Receiver } from '../query/query-map.js'
 import { CheckedTree, SCHEMA } from './checked-tree.js'
 
 const DEFAULTS: NestOptions = { dots: true }
 
-/** As much of an upload as `validate` reads. */
-interface UploadLike {
+/** What `receive` gives. */
+interface Upload {
   readonly form: QueryMap
-  readonly files: readonly { readonly key: string; readonly size: number; readonly file?: Blob | undefined }[]
+  discard(): Promise<void>
+  /** @internal */
+  replay(receiver: Receiver<Blob>): void
 }
 
 /**
@@ -21,7 +22,7 @@ interface UploadLike {
  * schema's output. If the schema refuses, it rejects with `ERR_FORM_INVALID`, whose `issues` say where and why.
  */
 export async function validate<Schema extends StandardSchemaV1>(
-  form: Iterable<Pair<string | Blob>> | FormData | UploadLike,
+  form: Iterable<Pair<string | Blob>> | FormData | Upload,
   schema: Schema,
   options?: NestOptions,
 ): Promise<StandardSchemaV1.InferOutput<Schema>> {
@@ -30,8 +31,7 @@ export async function validate<Schema extends StandardSchemaV1>(
   if (options !== undefined) checkOptions(options, NEST_RULES)
   const tree = new CheckedTree(schema, options ? { ...options, dots: options.dots ?? true } : DEFAULTS)
   if (isObject(form) && Symbol.iterator in form) addPairs(form as Iterable<Pair<Leaf>>, tree)
-  else if (isUpload(form))
-    eachEntry(form, (key, value) => tree.field(key, typeof value === 'string' ? value : (value.file ?? value)))
+  else if (isObject(form) && 'replay' in form) (form as Upload).replay(tree)
   else throw new TypeError('validate takes a QueryMap, an upload, FormData or other pairs')
   return tree.take()
 }
@@ -41,11 +41,6 @@ function addPairs(pairs: Iterable<Pair<Leaf>>, tree: CheckedTree<unknown>): void
     if (!isUntouchedInput(value)) tree.field(key, value)
   }
   eachPair(pairs, { field }, isLeaf)
-}
-
-function isUpload(form: unknown): form is UploadLike {
-  if (!isObject(form) || !('form' in form && 'files' in form)) return false
-  return form.form instanceof QueryMap && Array.isArray(form.files)
 }
 
 function isLeaf(value: unknown): value is Leaf {

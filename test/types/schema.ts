@@ -1,7 +1,7 @@
 // Compiled, not run: by test/package.test.js, against the installed package.
 import { toStandardJsonSchema } from '@valibot/to-json-schema'
 import { type } from 'arktype'
-import { decode, encode, encodeStream, FormError, type FormIssue, nest, splitKey, validate } from 'formtap'
+import { decode, encode, encodeStream, FormError, type FormIssue, nest, receive, splitKey, validate } from 'formtap'
 import * as v from 'valibot'
 import { expectTypeOf } from 'vitest'
 import { z } from 'zod'
@@ -15,8 +15,12 @@ expectTypeOf(await validate([['ok', 'on']], toStandardJsonSchema(v.object({ ok: 
   ok: boolean
 }>()
 
-const record = { key: 'doc', filename: 'a.txt', type: 'text/plain', size: 1, stored: 7 }
-await validate({ form, files: [record] }, Zod, { dots: false, appends: 'merge' })
+const upload = await receive(new Request('http://localhost'), { store: () => 7 })
+const { doc } = await validate(upload, z.object({ doc: z.instanceof(File) }), { dots: false, appends: 'merge' })
+expectTypeOf(upload.file(doc)?.stored).toEqualTypeOf<number | undefined>()
+expectTypeOf(upload.file((await validate(upload, z.object({ doc: z.file() }))).doc)?.key).toEqualTypeOf<
+  string | undefined
+>()
 // @ts-expect-error A record is not a form.
 await validate({ n: '1' }, Zod)
 // @ts-expect-error Nor is a JSON Schema a Standard Schema.

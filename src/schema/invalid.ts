@@ -1,0 +1,36 @@
+import { utf8Length } from '#platform'
+import { FormError, type FormIssue, quote } from '../core/errors.js'
+
+/** How large the issues may be as JSON, so that a small form cannot draw a huge answer or log entry. */
+const MOST_BYTES = 64_000
+/** Some messages quote a whole value, or list every unknown key. */
+const LONGEST_MESSAGE = 1000
+
+const LEFT_OUT: FormIssue = Object.freeze({ key: '', path: Object.freeze([]), message: 'More issues were left out' })
+
+/**
+ * The `ERR_FORM_INVALID` for these issues. It takes only as many as fit, and then says that there are more, as it
+ * does if `hasMore` is set. Their messages stay out of the error's own, since some libraries quote the value in them.
+ */
+export function invalidForm(found: Iterable<FormIssue>, hasMore = false): FormError {
+  const issues: FormIssue[] = []
+  let bytes = 0
+  for (const { key, path, message } of found) {
+    const isLong = message.length > LONGEST_MESSAGE
+    const issue = { key, path, message: isLong ? `${message.slice(0, LONGEST_MESSAGE)}...` : message }
+    // The error repeats the first issue's key.
+    bytes += utf8Length(JSON.stringify(issues.length === 0 ? [issue, key] : issue))
+    if (bytes > MOST_BYTES) {
+      hasMore = true
+      break
+    }
+    issues.push(issue)
+  }
+  const key = issues[0]?.key || undefined
+  const isOne = issues.length === 1
+  const count = isOne ? 'an issue' : `${issues.length || 'some'} issues`
+  const place = key === undefined ? '' : `${isOne ? '' : ', the first'} at ${quote(key)}`
+  if (hasMore) issues.push(LEFT_OUT)
+  const reason = `The form has ${count}${place}${hasMore ? ', and more that were left out' : ''}`
+  return new FormError('ERR_FORM_INVALID', reason, { key, issues })
+}

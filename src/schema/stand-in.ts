@@ -1,0 +1,30 @@
+// A File for a schema to check, where a store function has put the bytes somewhere else.
+
+const standIns = new WeakSet<object>()
+
+function refuse(): never {
+  throw new TypeError("This file's bytes went to your store function; find them through upload.file(file).stored")
+}
+
+async function reject(): Promise<never> {
+  refuse()
+}
+
+/**
+ * It is an instance of `File`, but not made by that constructor. The platform reads a real one without calling its
+ * methods, and would find it empty. This one it tries to turn into a string, which throws as the methods do.
+ */
+export function standInFile(name: string, type: string, size: number): File {
+  const reading = { arrayBuffer: reject, bytes: reject, text: reject, slice: refuse, stream: refuse, toString: refuse }
+  // Node's own way to show a File reads private members, which this one lacks.
+  const showing = { [Symbol.for('nodejs.util.inspect.custom')]: undefined }
+  const prototype: object = Object.setPrototypeOf({ ...reading, ...showing }, File.prototype)
+  const facts = { name, type, size, lastModified: Date.now() }
+  const file: File = Object.create(prototype, Object.getOwnPropertyDescriptors(facts))
+  standIns.add(file)
+  return file
+}
+
+export function isStandIn(file: Blob): boolean {
+  return standIns.has(file)
+}
