@@ -55,13 +55,53 @@ test('a claimed body outlives the answer', async () => {
 
 test.each(['HTTP/1.1', 'HTTP/2'])('%s: the bytes of a destroyed request can be diverted', async (name) => {
   const { client, req } = await exchange(PROTOCOLS[name])
-  const taken = deferred()
+  const [taken, ended] = [deferred(), deferred()]
   await new Promise(setImmediate, req.resume())
   // As pipeline() destroys it.
   if (name === 'HTTP/1.1') req.socket = null
-  internals.divert(req.destroy(), taken.resolve)
+  const take = (chunk) => {
+    taken.resolve(chunk)
+    return true
+  }
+  internals.divert(req.destroy(), take, ended.resolve)
   await client.write('a=1')
   expect(String(await taken)).toBe('a=1')
+  client.end()
+  await ended
+})
+
+test('a body that Node is throwing away can be made to show its bytes', async () => {
+  const { client, req, res } = await exchange()
+  await once(res.end(), 'close')
+  internals.undoDump(req)
+  await client.end(await client.write('a=1'))
+  expect([String(await readAll(req)), internals.wasDiscarded(req)]).toEqual(['a=1', true])
+})
+
+test("a server's socket is told from others, and shows whether its server is listening", async () => {
+  const { socket } = (await exchange()).req
+  const others = [(await exchange(PROTOCOLS['HTTP/2'])).req.stream, new Socket(), null]
+  expect([socket, ...others].map(internals.isServerSocket)).toEqual([true, false, false, false])
+  expect(internals.isServerListening(socket)).toBe(true)
+  socket.server.close()
+  expect(internals.isServerListening(socket)).toBe(false)
+})
+
+test.each(['before', 'after'])("the close of a connection can be held back, just %s Node's call", async (when) => {
+  const { req, res } = await exchange()
+  const { socket } = req
+  const listener = vi.fn()
+  let release
+  const intercept = () => {
+    release = internals.interceptClose(socket, listener)
+  }
+  if (when === 'before') intercept()
+  else res.on('finish', intercept)
+  await once(res.setHeader('connection', 'close').end(), 'finish')
+  if (when === 'after') await once(socket, 'finish')
+  expect([listener.mock.calls.length, socket.destroyed]).toEqual([1, false])
+  release()
+  await once(socket, 'close')
 })
 
 test.each([

@@ -1,48 +1,85 @@
-// A client that is still sending when its connection closes sees a reset, not the answer. So after a refusal
-// the rest of its body is read and thrown away, though not without end.
+// If a connection closes while the client is still sending, the client gets a reset and never reads the response.
+// So after a refusal the rest of the request's body is read and thrown away, up to a limit.
 import type { Chunk } from '../core/bytes.js'
+import { ignore } from '../core/errors.js'
 import { MiB } from '../core/limits.js'
-import { divert, hasAllItsBytes, onAnswered } from './node-internals.js'
+import {
+  divert,
+  hasAllItsBytes,
+  interceptClose,
+  isServerListening,
+  isServerSocket,
+  onAnswered,
+  type ServerSocket,
+  undoDump,
+  wasDiscarded,
+} from './node-internals.js'
 import { hasReaders, http2StreamOf, type NodeStream } from './node-stream.js'
 
 export const DISCARD_BYTES: number = 64 * MiB
-/** How long a client that has sent even more is given to read the answer. */
-const LINGER_MS = 1000
+/** How long a client that has sent more than `DISCARD_BYTES` is given to read the response. */
+const GRACE_MS = 1000
+/** How often a half-closed connection is checked for a client that has stopped sending. */
+const IDLE_CHECK_MS = 5000
 
 const discarded = new WeakSet<NodeStream>()
 
-/** The socket is given apart, since `pipeline` takes it from a request that it destroys. */
+/** Throws away the rest of a body. The socket is a parameter because `pipeline` sets `request.socket` to null. */
 export function discard(request: NodeStream, socket: NodeStream | null | undefined): void {
   if (discarded.has(request)) return
   discarded.add(request)
   const connection = http2StreamOf(request) ?? socket
+  const ended = !request.complete && isServerSocket(connection) ? lingerOnClose(connection) : ignore
   let left = DISCARD_BYTES
   const take = (chunk: Chunk): boolean => {
-    if (left >= 0 && left < chunk.length) setTimeout(() => connection?.destroy?.(), LINGER_MS)
+    if (left >= 0 && left < chunk.length) setTimeout(() => connection?.destroy?.(), GRACE_MS)
     left -= chunk.length
     return left >= 0
   }
-  // A destroyed request takes no more, which would leave its connection stalled.
-  const goRound = (): void => {
-    if (!request.destroyed || hasAllItsBytes(request) || connection === request) return
-    divert(request, take)
-    connection?.resume?.()
+  // A destroyed request emits no more data, so its connection would stall unless we took the bytes directly.
+  const divertIfDestroyed = (): void => {
+    if (!request.destroyed || connection === request) return
+    if (hasAllItsBytes(request)) ended()
+    else {
+      divert(request, take, ended)
+      connection?.resume?.()
+    }
   }
-  request.on('close', goRound).on<Chunk>('data', (chunk) => take(chunk) || request.pause?.())
-  // Another reader that gives up may pause it.
+  undoDump(request)
+  request.on('end', ended).on('close', divertIfDestroyed)
+  request.on<Chunk>('data', (chunk) => take(chunk) || request.pause?.())
+  // Another reader may pause the request when it gives up, as `unpipe` does.
   request.on('pause', () => queueMicrotask(() => left >= 0 && request.resume?.()))
   request.resume?.()
-  goRound()
+  divertIfDestroyed()
 }
 
 /**
- * Leaves a body to another parser, and discards it if none has come by the end of the answer. Node means to do so
- * too, but takes `pipe` for a reader, and overlooks an HTTP/2 answer without a body.
+ * Leaves a body for another parser, and discards it if nobody is reading when the response ends. Node tries to do the
+ * same, but it sets no limit, counts an earlier `pipe` as a reader, and misses an HTTP/2 response that has no body.
  */
 export function discardIfLeft(request: NodeStream, socket: NodeStream | null | undefined): void {
   const discardUnlessRead = (): void => {
-    if (!hasReaders(request) || request.destroyed) discard(request, socket)
+    if (!hasReaders(request) || request.destroyed || wasDiscarded(request)) discard(request, socket)
   }
   if (request.destroyed) discardUnlessRead()
   onAnswered(request.on('close', discardUnlessRead), socket, discardUnlessRead)
+}
+
+/**
+ * Node closes a socket straight after a response if either side said `Connection: close`, or the client speaks
+ * HTTP/1.0. This makes it close in stages instead (RFC 9112, section 9.6): the client gets its EOF at once, but we
+ * go on reading. Call the returned function when the body has ended, to let the socket close.
+ */
+function lingerOnClose(socket: ServerSocket): () => void {
+  return interceptClose(socket, () => {
+    socket.end()
+    let { bytesRead } = socket
+    const timer = setInterval(() => {
+      // The server's `requestTimeout` limits a client that sends slowly, but only while the server is listening.
+      if (socket.bytesRead === bytesRead || !isServerListening(socket)) socket.destroy()
+      bytesRead = socket.bytesRead
+    }, IDLE_CHECK_MS)
+    socket.on('close', () => clearInterval(timer))
+  })
 }
