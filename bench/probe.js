@@ -1,6 +1,7 @@
 // Studies that need a process to themselves run a probe: a script that answers through process.send.
-import { fork } from 'node:child_process'
+import { execFileSync, fork } from 'node:child_process'
 import { readFileSync } from 'node:fs'
+import { fileURLToPath } from 'node:url'
 
 export function startProbe(name, args, options) {
   const script = new URL(`probes/${name}.js`, import.meta.url)
@@ -16,6 +17,13 @@ export function startProbe(name, args, options) {
 export async function probe(name, args, options) {
   const { child, answer } = startProbe(name, args, options)
   return answer().finally(() => child.kill())
+}
+
+/** Races some rows in a process of their own, which the command starts. */
+export function raceIn([program, ...flags], rows, checkout) {
+  const args = [...flags, fileURLToPath(new URL('probes/race.js', import.meta.url)), JSON.stringify({ rows, checkout })]
+  const env = { ...process.env, DENO_NO_UPDATE_CHECK: '1', DO_NOT_TRACK: '1' }
+  return JSON.parse(execFileSync(program, args, { env, stdio: ['ignore', 'pipe', 'inherit'] }))
 }
 
 /** Linux only. Not `resourceUsage().maxRSS`, which starts at the size of the parent process. */

@@ -1,32 +1,36 @@
 import { table, times, whole } from './markdown.js'
 import { geometricMean } from './statistics.js'
 
-const meanOf = ({ cells }) => times(geometricMean(cells.map(({ ratio }) => ratio)))
-
-function worstOf({ cells }) {
-  const { ratio, shape, size } = cells.reduce((a, b) => (b.ratio < a.ratio ? b : a))
-  return cells.length === 1 ? '' : `${times(ratio)} (${size === 'as it is' ? shape : `${shape}, ${size}`})`
+/** The mean ratio, and its margin of error if those of the cells are independent. */
+export function meanOf(cells) {
+  const margin = Math.hypot(...cells.map((cell) => cell.margin)) / cells.length
+  return `${times(geometricMean(cells.map(({ ratio }) => ratio)))} ±${whole(margin)}%`
 }
 
-/** The same rows from one or more runs, each `{ version, results }`. */
-export function summary(runs) {
-  const head = runs.flatMap(({ version }) => [`Node ${Number.parseInt(version, 10)}, mean`, 'worst body'])
-  const rows = runs[0].results.map(({ id, title }, at) => [
-    title ?? id,
-    ...runs.flatMap(({ results }) => [meanOf(results[at]), worstOf(results[at])]),
-  ])
-  return table(['against the fastest peer', ...head], rows)
+export function worstOf(cells) {
+  const { ratio, id, shape, size } = cells.reduce((a, b) => (b.ratio < a.ratio ? b : a))
+  return `${times(ratio)} (${[id, shape, size].filter((word) => word && word !== 'as it is').join(', ')})`
 }
 
-/** Every ratio of one row, with our MB/s. */
+/** A line for each row, or one for all the rows that have the same title. */
+export function summary(results, heading) {
+  const lines = [...new Set(results.map(({ id, title }) => title ?? id))].map((name) => {
+    const rows = results.filter(({ id, title }) => (title ?? id) === name)
+    const cells = rows.flatMap(({ id, cells }) => cells.map((cell) => (rows.length > 1 ? { ...cell, id } : cell)))
+    return [name, meanOf(cells), worstOf(cells)]
+  })
+  return table([heading, 'mean', 'worst body'], lines)
+}
+
+/** Every ratio of one row, with its margin of error and our MB/s. */
 export function detail({ id, ours, peers, shapes, sizes, cells }) {
   const show = (size, shape) => {
-    const { ratio, speed } = cells.find((cell) => cell.size === size && cell.shape === shape)
-    return `${times(ratio)} (${whole(speed)})`
+    const cell = cells.find((cell) => cell.size === size && cell.shape === shape)
+    return cell ? `${meanOf([cell])} (${whole(cell.speed)})` : ''
   }
   const grid = table(
-    ['size', ...shapes],
-    sizes.map((size) => [size, ...shapes.map((shape) => show(size, shape))]),
+    ['body', ...sizes],
+    shapes.map((shape) => [shape, ...sizes.map((size) => show(size, shape))]),
   )
-  return `### ${id}\n\n${ours}, against the fastest of: ${peers.join('; ')}.\n\n${grid}`
+  return `### ${id}: ${meanOf(cells)}\n\n${ours}, against the fastest of: ${peers.join('; ')}.\n\n${grid}`
 }

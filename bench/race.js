@@ -1,113 +1,82 @@
 // Times the rows' contenders side by side, after checking that each gives the right answer.
-import assert from 'node:assert/strict'
-import { prepare, SIZES } from './bodies/index.js'
-import { CHECKS } from './checks.js'
-import * as floors from './contenders/floors.js'
-import * as multipart from './contenders/multipart.js'
-import * as structured from './contenders/structured.js'
-import * as urlencoded from './contenders/urlencoded.js'
-import { median } from './statistics.js'
+import { isRaced, prepare, SIZES } from './bodies/index.js'
+import { check, find, load, warmUp } from './contenders/index.js'
+import { Sampler } from './sampler.js'
 
-const GROUPS = [urlencoded, multipart, structured, floors].flatMap(Object.entries).filter(([kind]) => kind in CHECKS)
 const ROUNDS = 7
-const SAMPLE_MS = 15
+const SAMPLE_MS = 8
 /** Code that runs once for each body, part or file needs many thousands of them before V8 has compiled it all. */
-const WARM_UP_MS = 150
-/** A contender stops after three samples if they have taken this long. */
-const PATIENCE_MS = 500
+const WARM_UP_MS = 60
+/** A peer that takes this many times as long as the fastest is not timed again. */
+const HOPELESS = 2
 
-let touched = 0
+/** What comes before the name of a contender that runs on the other checkout's build. */
+const OTHER = 'the other build: '
 
-/** Reads a character, so that a string which is still a rope gets paid for. */
-function see(key, value) {
-  touched = (touched + key.length + (value?.length > 0 ? value.charCodeAt(value.length - 1) : 0)) | 0
-}
+const fastest = (names, samplers) => names.reduce((a, b) => (samplers[b].seconds < samplers[a].seconds ? b : a))
 
-function seeChunk(chunk) {
-  touched = (touched + chunk.length + chunk[0]) | 0
-}
-
-function seeFile(key, filename) {
-  see(key, filename)
-  return seeChunk
-}
-
-function find(name) {
-  const [kind, group] = GROUPS.find(([, contenders]) => name in contenders)
-  return { name, kind, run: group[name] }
-}
-
-async function check({ name, kind, run }, body) {
-  const seen = []
-  const keepFile = (key, filename) => {
-    const chunks = []
-    seen.push([key, chunks, filename])
-    return (chunk) => void chunks.push(chunk)
-  }
-  const result = await run(body, (key, value) => void seen.push([key, value]), keepFile)
-  assert(await CHECKS[kind](seen, body, result), `${name} gave a wrong answer`)
-}
-
-/** Milliseconds for one call. */
-async function sample({ run }, body, ms) {
-  const batch = Math.ceil(8000 / body.bytes.length)
-  const start = performance.now()
-  let calls = 0
-  do {
-    for (let call = 0; call < batch; call++) {
-      const result = run(body, see, seeFile)
-      if (result instanceof Promise) await result
-      else if (typeof result === 'string') see('', result)
-    }
-    calls += batch
-    // What a stream does after its last field, such as closing, is paid for here at the latest.
-    if (calls % (8 * batch) === 0) await new Promise(process.nextTick)
-  } while (performance.now() - start < ms)
-  return (performance.now() - start) / calls
-}
-
-/** MB/s of each contender, by name. */
-async function timeAll(field, body) {
-  for (const contender of field) await check(contender, body)
+/** The samplers of the contenders, by name. */
+async function timeAll(field, rows, body) {
+  const samplers = {}
   const isBrief = body.parts || body.bytes.length < 9000
-  if (isBrief) for (const contender of field) await sample(contender, body, WARM_UP_MS)
-  const samples = field.map(() => [])
-  for (let round = 0; round < ROUNDS; round++) {
-    for (let turn = 0; turn < field.length; turn++) {
-      // A different order each round, so that nobody always inherits the same rival's garbage.
-      const at = (round % 2 ? field.length - 1 - turn + round : turn + round) % field.length
-      if (round >= 3 && samples[at].reduce((sum, ms) => sum + ms) > PATIENCE_MS) continue
-      await new Promise(setImmediate)
-      samples[at].push(await sample(field[at], body, SAMPLE_MS))
-    }
+  for (const [name, contender] of field) {
+    await check(contender, body)
+    const rate =
+      body.bytes.length > 1e6 && !isBrief ? 0 : await warmUp(contender, body, isBrief ? WARM_UP_MS : SAMPLE_MS)
+    samplers[name] = new Sampler(contender, body, Math.max(1, Math.round(rate * SAMPLE_MS)))
   }
-  return Object.fromEntries(field.map(({ name }, at) => [name, body.bytes.length / median(samples[at]) / 1000]))
+  const matters = (name) =>
+    rows.some(
+      ({ ours, peers }) =>
+        name === ours ||
+        (peers.includes(name) && samplers[name].seconds < HOPELESS * samplers[fastest(peers, samplers)].seconds),
+    )
+  let names = Object.keys(samplers)
+  for (let round = 0; round < ROUNDS; round++) {
+    if (round >= 2) names = names.filter(matters)
+    // A different order each round, so that nobody always inherits the same rival's garbage.
+    const first = (round >> 1) % names.length
+    const order = [...names.slice(first), ...names.slice(0, first)]
+    for (const name of round % 2 ? order.reverse() : order) await samplers[name].sample()
+  }
+  return samplers
 }
 
-/** The rows, each with a cell for each of its bodies. */
-export async function race(rows) {
-  const results = rows.map((row) => ({ ...row, cells: [] }))
-  const shapes = [...new Set(rows.flatMap((row) => row.shapes))]
-  const heats = Object.keys(SIZES)
-    .flatMap((size) => shapes.map((shape) => ({ size, shape })))
-    .map((heat) => ({
-      ...heat,
-      entered: results.filter((row) => row.shapes.includes(heat.shape) && row.sizes.includes(heat.size)),
-    }))
-    .filter(({ entered }) => entered.length > 0)
-  const fieldOf = (entered) => [...new Set(entered.flatMap((row) => [row.ours, ...row.peers]))].map(find)
-
-  for (const { shape, size, entered } of heats.filter((heat) => heat.size !== '8 MB')) {
-    const body = prepare(shape, size)
-    if (body.pairs && !body.charset) await urlencoded.stirOptions(body)
-    for (const contender of fieldOf(entered)) await sample(contender, body, SAMPLE_MS)
+/** The rows, each with a cell for each of its bodies. With a `checkout`, the one peer is formtap as built there. */
+export async function race(rows, checkout) {
+  const contender = (name) => (name.startsWith(OTHER) ? find(name.slice(OTHER.length), checkout) : find(name))
+  const results = []
+  for (const row of rows) {
+    const peers = checkout ? [OTHER + row.ours] : row.peers
+    if (!checkout || (await contender(peers[0]))) results.push({ ...row, peers, cells: [] })
+    else console.error(`${row.id} is left out, since the other build has no ${row.ours}`)
   }
-  for (const { shape, size, entered } of heats) {
-    const speeds = await timeAll(fieldOf(entered), prepare(shape, size))
+
+  const heats = []
+  for (const size of Object.keys(SIZES)) {
+    for (const shape of new Set(results.flatMap((row) => row.shapes))) {
+      const entered = results.filter((row) => row.shapes.includes(shape) && row.sizes.includes(size))
+      if (entered.length === 0 || !isRaced(shape, size)) continue
+      const field = new Map()
+      for (const name of entered.flatMap((row) => [row.ours, ...row.peers])) field.set(name, await contender(name))
+      heats.push({ shape, size, entered, field })
+    }
+  }
+
+  const builds = await Promise.all([...new Set([undefined, checkout])].map((from) => load('urlencoded', from)))
+  for (const { shape, size, field } of heats.filter((heat) => heat.size !== '8 MB')) {
+    const body = prepare(shape, size)
+    if (body.pairs && !body.charset) for (const { stirOptions } of builds) await stirOptions(body)
+    for (const contender of field.values()) await warmUp(contender, body, SAMPLE_MS)
+  }
+  for (const { shape, size, entered, field } of heats) {
+    const body = prepare(shape, size)
+    const samplers = await timeAll(field, entered, body)
     for (const { ours, peers, cells } of entered) {
-      const peer = peers.reduce((best, name) => (speeds[name] > speeds[best] ? name : best))
-      const peerSpeeds = Object.fromEntries(peers.map((name) => [name, speeds[name]]))
-      cells.push({ shape, size, speed: speeds[ours], peer, peerSpeeds, ratio: speeds[ours] / speeds[peer] })
+      const [us, them] = [samplers[ours], samplers[fastest(peers, samplers)]]
+      const speed = body.bytes.length / us.seconds / 1e6
+      // The relative errors of a quotient add in quadrature.
+      cells.push({ shape, size, speed, ratio: them.seconds / us.seconds, margin: Math.hypot(us.margin, them.margin) })
     }
   }
   return results

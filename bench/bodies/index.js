@@ -5,6 +5,7 @@ import { MULTIPART_SHAPES, makeMultipart } from './multipart.js'
 import { order } from './order.js'
 import { SMALL_SHAPES } from './small.js'
 import { timesheet, UNSEEN_MULTIPART_SHAPES, UNSEEN_SHAPES, UNSEEN_SMALL_SHAPES } from './unseen.js'
+import { UPLOAD_SHAPES } from './uploads.js'
 import { cut, makeBody, SHAPES } from './usual.js'
 
 /** The size of a body, and of the chunks that it comes in. */
@@ -31,7 +32,10 @@ const URLENCODED = {
   order,
   table: bare(SHAPES.grid),
 }
-const MULTIPART = { ...MULTIPART_SHAPES, ...UNSEEN_MULTIPART_SHAPES }
+const MULTIPART = { ...MULTIPART_SHAPES, ...UNSEEN_MULTIPART_SHAPES, ...UPLOAD_SHAPES }
+
+/** The largest bodies take most of the time, so only some shapes come in that size. */
+export const isRaced = (shape, size) => size !== '8 MB' || shape in SHAPES || ['ids', 'table', 'gbk'].includes(shape)
 
 export function grouped(pairs) {
   const groups = new Map()

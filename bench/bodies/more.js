@@ -1,5 +1,5 @@
 // More shapes, each awkward in its own way.
-const HANZI = Array.from({ length: 3000 }, (_, at) => String.fromCodePoint(0x4e00 + at * 6))
+export const HANZI = Array.from({ length: 3000 }, (_, at) => String.fromCodePoint(0x4e00 + at * 6))
 export const GREEK = 'αβγδεζηθικλμνξοπρστυφχψω'
 const EMOJI = [...'😀🎉👍🍜🚀']
 

@@ -1,6 +1,6 @@
 // Multipart bodies. A part is `[key, text]` or `[key, bytes, filename]`.
 import { randomBytes } from 'node:crypto'
-import { GREEK } from './more.js'
+import { GREEK, HANZI } from './more.js'
 import { seededRandom } from './usual.js'
 
 const BOUNDARY = '----WebKitFormBoundaryq7Tz4kLw9XbN2mPe'
@@ -19,6 +19,7 @@ const byCurl = (shape) => Object.assign(shape, { boundary: '--------------------
 
 export const MULTIPART_SHAPES = {
   'text fields': (random) => random.list(20_000, (_, n) => [`field${n}`, random.words(random.between(1, 3))]),
+  'Chinese fields': (random) => random.list(8000, (_, n) => [`comment${n}`, random.word(2, 30, HANZI)]),
   'form with a file': (random) => [
     ['title', random.words(3)],
     ['description', random.words(12)],

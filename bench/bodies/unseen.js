@@ -2,6 +2,8 @@
 import { randomBytes } from 'node:crypto'
 
 const KANA = 'あいうえおかきくけこさしすせそたちつてとなにぬねの'
+const CYRILLIC = 'абвгдежзийклмнопрстуфхцчшщыэюя'
+const FRENCH = 'aabcdeeeghiilmnnooprrsstuvéèç'
 
 function* grants(random) {
   for (let n = 0; ; n++) {
@@ -15,7 +17,23 @@ function* glossary(random) {
   for (let n = 0; ; n++) yield [`term.${n}`, `${random.words(2)} = ${random.word(3, 14, KANA)}`]
 }
 
-export const UNSEEN_SHAPES = { grants, glossary }
+function* readings(random) {
+  for (let n = 0; ; n++) {
+    yield [`sensor:${n}:temp`, `${random.between(-20, 45)}.${random.below(10)} °C`]
+    yield [`sensor:${n}:load`, `${random.below(101)}%`]
+  }
+}
+
+function* queries(random) {
+  const condition = () => `${random.word(3, 9)} ${random.pick(['=', '<>', '>='])} '${random.word(2, 8)}'`
+  for (;;) yield ['sql[]', `SELECT * FROM ${random.word(4, 10)}\r\nWHERE ${random.list(3, condition).join(' AND ')};`]
+}
+
+function* checksums(random) {
+  for (let n = 0; ; n++) yield [`block-${n}`, random.bytes(32).toString('base64url')]
+}
+
+export const UNSEEN_SHAPES = { grants, glossary, readings, queries, checksums }
 
 export const UNSEEN_SMALL_SHAPES = {
   reset: () => Object.entries({ code: '493027', password: 'Plum&Anchor-71', confirm: 'Plum&Anchor-71', lang: 'en-GB' }),
@@ -25,6 +43,9 @@ export const UNSEEN_SMALL_SHAPES = {
 
 export const UNSEEN_MULTIPART_SHAPES = {
   replies: (random) => random.list(10_000, (_, n) => [`reply-${n}`, random.words(random.between(1, 25))]),
+  reviews: (random) => random.list(4000, (_, n) => [`отзыв${n}`, random.words(random.between(1, 20), CYRILLIC)]),
+  menu: (random) => random.list(8000, (_, n) => [`dish-${n}`, random.words(random.between(1, 8), FRENCH)]),
+  receipts: (random) => random.list(120, (_, n) => ['receipt', randomBytes(random.between(8000, 40_000)), `${n}.pdf`]),
   icons: (random) => random.list(900, (_, n) => ['icon', random.bytes(random.between(200, 1800)), `icon_${n}.png`]),
   video: (random) => [
     ['title', random.words(4)],

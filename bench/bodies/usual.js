@@ -14,7 +14,7 @@ export function seededRandom(seed) {
   const list = (length, make) => Array.from({ length }, make)
   const word = (least, most, letters = LATIN) => list(between(least, most), () => pick(letters)).join('')
   const words = (count, letters) => list(count, () => word(2, 9, letters)).join(' ')
-  const bytes = (length) => Buffer.from(Uint8Array.from({ length }, () => below(256)))
+  const bytes = (length) => Buffer.alloc(length).map(() => below(256))
   return { below, between, pick, list, word, words, bytes }
 }
 

@@ -2,16 +2,44 @@
 import FastifyBusboy from '@fastify/busboy'
 import { parseMultipart } from '@remix-run/multipart-parser'
 import busboy from 'busboy'
-import { FormParser, fields } from 'formtap'
 import * as multipasta from 'multipasta'
+import { checkoutOf, importBuild } from './build.js'
 import { feed, request } from './feed.js'
+
+const { FormParser, fields, MultipartTokenizer, receive } = await importBuild('formtap', checkoutOf(import.meta.url))
 
 // Every limit is lifted, or the peers would truncate and look fast.
 const limits = { files: Infinity }
 const BUSBOY_LIMITS = { fieldSize: Infinity }
 const REMIX_LIMITS = { maxFileSize: Infinity, maxParts: Infinity, maxTotalSize: Infinity }
 
+/** The bodies have their text before their files, so this keeps the order. */
+async function seeUpload({ form, files }, see, seeFile) {
+  for (const [key, value] of form) see(key, value)
+  for (const { key, file } of files) seeFile(key, file.name)(new Uint8Array(await file.arrayBuffer()))
+}
+
+function tokenize({ chunks, boundary }, see, seeFile) {
+  let take
+  const handlers = {
+    field: see,
+    fileStart(key, { filename }) {
+      take = seeFile(key, filename)
+    },
+    fileData: (bytes) => take(bytes),
+    fileEnd() {},
+  }
+  const tokenizer = new MultipartTokenizer(handlers, { boundary, limits })
+  for (const chunk of chunks) tokenizer.write(chunk)
+  tokenizer.end()
+}
+
 export const PARTS = {
+  // An older build has none.
+  MultipartTokenizer: MultipartTokenizer && tokenize,
+  receive: async ({ chunks, headers }, see, seeFile) =>
+    seeUpload(await receive(chunks, { headers, limits }), see, seeFile),
+  'receive(Request)': async (body, see, seeFile) => seeUpload(await receive(request(body), { limits }), see, seeFile),
   'FormParser, multipart': (body, see, seeFile) =>
     feed(
       new FormParser({ headers: body.headers, multipart: true, limits })
@@ -64,8 +92,8 @@ export const PARTS = {
       else see(part.name, part.text)
     }
   },
-  async 'Response.formData()'(body, see, seeFile) {
-    for (const [key, value] of await new Response(request(body).body, { headers: body.headers }).formData()) {
+  async 'Request.formData(), multipart'(body, see, seeFile) {
+    for (const [key, value] of await request(body).formData()) {
       if (typeof value === 'string') see(key, value)
       else seeFile(key, value.name)(new Uint8Array(await value.arrayBuffer()))
     }

@@ -1,10 +1,12 @@
 // From the same bytes to the same nested or typed data.
 import { unstable_coerceFormValue as coerceFormValue, parseWithZod } from '@conform-to/zod/v4'
-import { decode, nest, rows, validate } from 'formtap'
 import * as picoquery from 'picoquery'
 import qs from 'qs'
 import { z } from 'zod'
 import { zfd } from 'zod-form-data'
+import { checkoutOf, importBuild } from './build.js'
+
+const { decode, nest, rows, validate } = await importBuild('formtap', checkoutOf(import.meta.url))
 
 /** The order's schema, from a library's ways to ask for each kind of field. */
 function orderSchema({ number, checkbox }) {
@@ -24,7 +26,7 @@ function orderSchema({ number, checkbox }) {
 }
 
 const same = (schema) => schema
-export const PLAIN = orderSchema({ number: same, checkbox: () => z.boolean() })
+const PLAIN = orderSchema({ number: same, checkbox: () => z.boolean() })
 const FORM_DATA = zfd.formData(orderSchema({ number: zfd.numeric, checkbox: zfd.checkbox }))
 // Conform would otherwise rebuild its coercing schema on every call.
 const CONFORM = {

@@ -5,11 +5,13 @@ import FastifyBusboy from '@fastify/busboy'
 import bodyParser from 'body-parser'
 import busboy from 'busboy'
 import fastQuerystring from 'fast-querystring'
-import * as formtap from 'formtap'
-import { urlencoded } from 'formtap/express'
 import iconv from 'iconv-lite'
 import qs from 'qs'
+import { checkoutOf, importBuild } from './build.js'
 import { feed, request } from './feed.js'
+
+const formtap = await importBuild('formtap', checkoutOf(import.meta.url))
+const { urlencoded } = await importBuild('formtap/express', checkoutOf(import.meta.url))
 
 const headers = { 'content-type': 'application/x-www-form-urlencoded' }
 
@@ -18,11 +20,11 @@ const limits = { fields: Infinity }
 const BUSBOY = { headers, limits: { fieldNameSize: Infinity, fieldSize: Infinity, fields: Infinity } }
 const QS = { parameterLimit: Infinity, arrayLimit: Infinity }
 
-export const joined = ({ chunks }) => (chunks.length === 1 ? chunks[0] : Buffer.concat(chunks))
+const joined = ({ chunks }) => (chunks.length === 1 ? chunks[0] : Buffer.concat(chunks))
 const text = (body) => joined(body).toString()
 const parseQuerystring = (input, options) => querystring.parse(input, '&', '=', { maxKeys: 0, ...options })
 
-export function seeRecord(record, see) {
+function seeRecord(record, see) {
   for (const key in record) {
     const value = record[key]
     if (typeof value === 'string') see(key, value)
@@ -41,7 +43,7 @@ function readRecord(record, { keys }, see) {
 }
 
 /** Runs Express middleware on a request that has no socket behind it. */
-export function middleware(parse) {
+function middleware(parse) {
   const socket = { readable: true, resume() {}, on() {} }
   return ({ bytes }, see) =>
     new Promise((resolve, reject) => {
@@ -58,11 +60,6 @@ export function middleware(parse) {
 export const ALL_FIELDS = {
   FormParser: (body, see) => feed(new formtap.FormParser().on('field', see), body),
   'FormParser, with headers': (body, see) => feed(new formtap.FormParser({ headers }).on('field', see), body),
-  Tokenizer({ chunks }, see) {
-    const tokenizer = new formtap.Tokenizer({ field: see })
-    for (const chunk of chunks) tokenizer.write(chunk)
-    tokenizer.end()
-  },
   'FormParser objects': (body, see) =>
     feed(
       new formtap.FormParser().on('data', ({ key, value }) => see(key, value)),

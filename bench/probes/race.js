@@ -1,5 +1,6 @@
+// It answers on standard output, which works on Bun and Deno too.
+import process from 'node:process'
 import { race } from '../race.js'
-import { ROWS } from '../rows.js'
 
-const ids = process.argv.slice(2)
-process.send({ version: process.versions.node, results: await race(ROWS.filter(({ id }) => ids.includes(id))) })
+const { rows, checkout } = JSON.parse(process.argv[2])
+console.log(JSON.stringify(await race(rows, checkout)))

@@ -1,26 +1,12 @@
-import assert from 'node:assert/strict'
-import net from 'node:net'
 import { prepare } from '../bodies/index.js'
 import { makeBody, SHAPES } from '../bodies/usual.js'
+import { load, repeat, serve, toRequest } from '../client.js'
 import { table, times, whole } from '../markdown.js'
-import { startProbe } from '../probe.js'
 import { median } from '../statistics.js'
 
-const CONNECTIONS = 4
 const FORM = { 'content-type': 'application/x-www-form-urlencoded' }
 
-export async function startServer(...args) {
-  const { child, answer } = startProbe('server', args)
-  const port = await answer()
-  const report = () => child.send('report') && answer()
-  return { port, report, stop: () => child.kill() }
-}
-
-/** A request as it goes on the wire, and how a right answer ends. */
-function toRequest({ bytes, headers }, proof) {
-  const head = `POST / HTTP/1.1\r\nhost: localhost\r\ncontent-type: ${headers['content-type']}\r\ncontent-length: ${bytes.length}\r\n\r\n`
-  return { wire: Buffer.concat([Buffer.from(head), bytes]), proof }
-}
+export const startServer = (...args) => serve('server', args)
 
 function formRequest(body) {
   const [[key, value]] = body.pairs
@@ -32,33 +18,18 @@ function uploadRequest(shape) {
   return toRequest(body, String(body.parts.at(-1)[1].length))
 }
 
-/** Sends the request over one connection, again and again until the deadline, and counts the answers. */
-async function repeat(port, { wire, proof }, deadline) {
-  const socket = net.connect({ port, host: '127.0.0.1', noDelay: true })
-  let answers = 0
-  socket.write(wire)
-  for await (const answer of socket) {
-    assert(String(answer).endsWith(`\r\n\r\n${proof}`), `A wrong answer: ${answer}`)
-    answers++
-    if (performance.now() >= deadline) break
-    socket.write(wire)
-  }
-  return answers
-}
-
-async function rate({ port }, request, ms) {
+async function rate(server, request, ms) {
   const start = performance.now()
-  const counts = await Promise.all(Array.from({ length: CONNECTIONS }, () => repeat(port, request, start + ms)))
-  return counts.reduce((sum, count) => sum + count) / ((performance.now() - start) / 1000)
+  return (await load(server, request, ms)) / ((performance.now() - start) / 1000)
 }
 
 /** Requests a second of two servers, which take turns. */
 async function duel(pair, request) {
   const samples = [[], []]
   // Code that runs once a request needs tens of thousands of them before V8 has compiled it all.
-  for (const server of pair) await rate(server, request, request.wire.length > 1e5 ? 1000 : 4000)
-  for (let round = 0; round < 21; round++) {
-    for (const at of round % 2 ? [1, 0] : [0, 1]) samples[at].push(await rate(pair[at], request, 150))
+  for (const server of pair) await rate(server, request, request.wire.length > 1e5 ? 300 : 1500)
+  for (let round = 0; round < 9; round++) {
+    for (const at of round % 2 ? [1, 0] : [0, 1]) samples[at].push(await rate(pair[at], request, 80))
   }
   return samples.map(median)
 }
