@@ -178,7 +178,7 @@ describe('unlike multer', () => {
     ['a limit of null', limited({ fieldNameSize: null }), form(text('a')), code, 'LIMIT_FIELD_KEY', undefined],
     ['no Content-Disposition', any(), form(part('A: b', 'x')), status, undefined, 400],
     ['a malformed one', any(), form(text('a"b')), status, undefined, 400],
-    ['bytes without a filename', any(), form(text('a', 'x', OCTETS)), ({ body }) => body.a, undefined, 'x'],
+    ['bytes without a filename', any(), form(text('a', 'x', OCTETS)), name, undefined, ''],
     ['an empty filename', any(), form(file('f', '', 'x', OCTETS)), name, undefined, ''],
     ['an untouched input', limited({ files: 0 }), form(file('f', '', '', OCTETS)), code, 'LIMIT_FILE_COUNT', undefined],
     ['%0a', any(), form(file('f', 'a%0a')), name, 'a\n', 'a%0a'],

@@ -33,7 +33,14 @@ test.each([
   [`^${text('a', '', 'Content-Disposition: form-data; name="a"')}`, 'Content-Disposition twice'],
   [`^${text('a', '', 'Content-Type: a/b', 'Content-Type: c/d')}`, 'Content-Type twice'],
   [`^${head('name=a; Name=b')}`, '"name" twice'],
-  ['^Content-Disposition: attachment; name=a\r\n\r\n', '"attachment", not form-data'],
+  ['^Content-Disposition: name=a\r\n\r\n', 'malformed'],
+  [`^${head('name="a" filename="f"')}`, 'malformed'],
+  [`^${head('name="a"; filename="f" size="1"')}`, 'malformed'],
+  [`^${head('name="a"; filename="f"g')}`, 'malformed'],
+  [`^${head('name=a; filename*1=f')}`, 'pieces'],
+  [`^${head('name=a; filename*0=f; filename*2=g')}`, 'pieces'],
+  [`^${head("name=a; filename*0=f; filename*0*=''g")}`, 'pieces'],
+  [`^${head("name=a; filename*0*=utf-8''%C3")}`, 'filename*'],
   [`^${head('name="a')}`, 'malformed'],
   [`^${head('name="a"b"')}`, 'malformed'],
   [`^${head('name')}`, 'malformed'],
@@ -51,6 +58,8 @@ test.each([
 // biome-ignore format: a table
 test.each([
   [`^${text('a', '', 'Content-Transfer-Encoding: quoted-printable')}`, 'UNSUPPORTED_ENCODING', 'a', '"quoted-printable"'],
+  [`^${text('a', '--in--', 'Content-Type: multipart/mixed; boundary=in')}`, 'UNSUPPORTED_TYPE', 'a', 'nested'],
+  [`^${text('a', '--in--', 'Content-Type: Multipart/Related; charset=utf-8')}`, 'UNSUPPORTED_TYPE', 'a', '"multipart/related"'],
   [text('a', '^v', 'Content-Type: text/plain; charset=utf-16'), 'UNSUPPORTED_CHARSET', 'a', '"utf-16" of "a"'],
   [file('a', 'f', 'QUJD\r\nQ^*JD', BASE64), 'INVALID_BASE64', 'a', 'not base64'],
   [text('a', 'QUJDQ^', BASE64), 'INVALID_BASE64', 'a', 'cut short'],
@@ -62,6 +71,14 @@ test.each([
 test.each([
   ['--edge^\nContent-Disposition: form-data; name=k\n\nv\n--edge--\n', 'LF, not CRLF'],
   [`${form(ONE).replaceAll('edge', 'rim')}^`, 'does not have the boundary'],
+  ...['x', ' ', '--', '\r', 'a\r\nb', '\xEF\xBB', '\n\xEF\xBB\xBF'].map((start) => [
+    `${start}^${form(ONE, ONE)}`,
+    'before it on its line',
+  ]),
+  ['--edge--^!', 'straight after its closing boundary, starting with 0x21'],
+  [`--edge\r\n${ONE}\r\n--edge--^\0\0`, 'straight after its closing boundary, starting with 0x00'],
+  [`--edge\r\n${ONE}\r\n--edge--^${form(ONE).slice(0, 20)}`, 'straight after its closing boundary, starting with 0x2d'],
+  [`--edge--!\r\n--edge\r\n${ONE}^`, 'ends before its closing boundary'],
   ['^', 'does not have the boundary'],
   ['--edge\r\n^', 'ends before its closing boundary'],
 ])('the body %j is malformed', (body, message) =>

@@ -1,4 +1,5 @@
 // What a multipart body reads as, through every reader and wherever it is cut.
+import NodeFormData from 'form-data'
 import { collect, fields } from 'formtap'
 import * as web from 'formtap/web'
 import { describe, expect, test } from 'vitest'
@@ -26,6 +27,13 @@ test.each([
   ['a filename without bytes is a file', form(file('x', 'none', '')), [['x', got('none', '')]]],
   ['a preamble and an epilogue', `--edgy\r\n--edge?\r\n${form(ONE)}${form(text('late', '1'))}`, [['k', 'v']]],
   ['a blank line first', `\r\n${form(ONE)}`, [['k', 'v']]],
+  ['a BOM first', `\uFEFF${form(ONE, ONE)}`, [['k', 'v'], ['k', 'v']]],
+  ['a BOM and a blank line first', `\uFEFF\r\n${form(ONE)}`, [['k', 'v']]],
+  ['a BOM before no parts', `\uFEFF${form()}`, []],
+  ['a line feed first', `\n${form(ONE, ONE)}`, [['k', 'v'], ['k', 'v']]],
+  ['a long preamble whose lines end in LF', `${'--edge? no\n'.repeat(50)}${'-'.repeat(600)}\n${form(ONE)}`, [['k', 'v']]],
+  ...['attachment', 'Inline', 'file'].map((type) => [`the disposition ${type}`, form(ONE, file('x', 'f', '1')).replaceAll('form-data', type), [['k', 'v'], ['x', got('f', '1')]]]),
+  ['a saved web page is a file', form(file('x', 'p.mht', '1', 'Content-Type: multipart/related')), [['x', got('p.mht', '1', { type: 'multipart/related' })]]],
   ['padding', `--edge\t \r\n${ONE}\r\n--edge  \r\n${ONE}\r\n--edge-- \t`, [['k', 'v'], ['k', 'v']]],
   ['a file that ends in LF', `${form(ONE).trimEnd()}\n`, [['k', 'v']]],
   ['other headers, and a folded one', form(`X-A: 1\r\nX-A: 2\r\ncontent-disposition : FORM-DATA;\r\n\tname=k\r\n\r\nv`), [['k', 'v']]],
@@ -85,8 +93,74 @@ test.each([
   ['name="k"; filename="D:\\scans\\..\\1.tif"', 'k', '1.tif', 'D:\\scans\\..\\1.tif'],
   ['name="k"; filename="up/.."', 'k', '', 'up/..'],
   ['name="k"; filename="."', 'k', '', '.'],
+  // Quotes that the sender did not escape.
+  ['name="k"; filename="12" single.mp3"', 'k', '12" single.mp3'],
+  ['filename=""a" and "b""; name="k"', 'k', '"a" and "b"'],
+  ['name="k"; filename="5";6".txt"; size=1', 'k', '5";6".txt'],
+  // RFC 2047.
+  ['name="k"; filename="=?UTF-8?B?w7/Dvy50eHQ=?="', 'k', 'ÿÿ.txt'],
+  ['name="=?utf-8?b?Z3LDtsOfZQ?="; filename==?utf-8*de?q?=C3=9cber_uns=5F1=2522?=', 'größe', 'Über uns_1%22'],
+  ['name="k"; filename="=?utf-8?Q?caf=C3?=\r\n =?UTF-8?B?qQ==?= =?koi8-r?Q?=C4=C1?="', 'k', 'caféда'],
+  ['name="k"; filename="1 =?iso-8859-1?Q?=A3?= or =?Shift_JIS?B?g1w=?=.txt"', 'k', '1 £ or ソ.txt'],
+  ['name="k"; filename="=?ISO-2022-JP?B?GyRCJCIbKEI=?= =?ISO-2022-JP?B?GyRCJCQbKEI=?="', 'k', 'あい'],
+  ['name="k"; filename="=?utf-8?Q?..=2Fup?="', 'k', 'up', '../up'],
+  ...['=?nope?Q?a?=', '=?utf-8?B?*?=', '=?utf-8?Q?=FF?=', '=?utf-8?X?a?=', 'a=?'].map((sent) => [`name="${sent}"; filename="${sent}"`, sent, sent]),
+  // RFC 2231.
+  ['name="k"; filename*1=two; filename*0="one %22"; FILENAME*2=".txt"', 'k', 'one "two.txt'],
+  [`name="k"; filename=x; filename*0*=utf-8'en'%E2%82; filename*1*=%AC; filename*2="%41's"`, 'k', "€%41's"],
+  [`name*0*=koi8-r''%C4; name*1*=%C1; filename*0=a; filename*1*=%C3%A9`, 'да', 'aé'],
+  [`name="k"; ${[...'abcdefghijkl'].map((letter, n) => `filename*${n}=${letter}`).join(';')}`, 'k', 'abcdefghijkl'],
+  ['name="k"; filename*0="=?utf-8?B?w7/D"; filename*1="vw==?="', 'k', 'ÿÿ'],
+  [`name="k"; filename*="UTF-8''%C3%A9.txt"`, 'k', 'é.txt'],
+  [`name="k"; filename*=UTF-8''"%C3%A9 1.txt"`, 'k', 'é 1.txt'],
+  [`name="k"; filename*=''%22a%22`, 'k', '"a"'],
 ].map(([parameters, key, filename, path = filename]) => [parameters, key, filename, path]))('%s', (parameters, key, filename, path) =>
   reads('', form(`${head(parameters, 'Content-Type: text/plain')}1`), [[key, got(filename, '1', { path })]]),
+)
+
+describe('a part without a filename', () => {
+  test.each(['application/octet-stream', 'image/jpeg', 'application/pdf', 'application/json-seq'])(
+    'is a file as %s',
+    (type) => {
+      const body = latin1(form(text('x', '\xFF\xD8', `Content-Type: ${type}`), text('y', '', `Content-Type: ${type}`)))
+      return reads('', body, [
+        ['x', got('', [0xff, 0xd8], { type })],
+        ['y', got('', '', { type })],
+      ])
+    },
+  )
+
+  test.each([
+    'text/csv',
+    'Application/JSON',
+    'application/ld+json',
+    'application/xml',
+    'application/atom+xml',
+    'application/octet-stream; charset=utf-8',
+    'nonsense',
+  ])('is text as %s', (type) => reads('', form(text('k', 'é', `Content-Type: ${type}`)), [['k', 'é']]))
+
+  test('is a file when form-data sends a Buffer', async () => {
+    const sent = new NodeFormData()
+    sent.append('shot', Buffer.of(0xff, 0xd8))
+    sent.append('k', 'v')
+    const expected = [
+      ['shot', got('', [0xff, 0xd8], { type: 'application/octet-stream' })],
+      ['k', 'v'],
+    ]
+    await reads('', sent.getBuffer(), expected, { headers: sent.getHeaders() })
+  })
+})
+
+test.each([
+  ['multipart/form-data, boundary=edge', 'edge'],
+  ['multipart/form-data; charset=utf-8,Boundary="edge"', 'edge'],
+  ['multipart/form-data, boundary=edge, charset=utf-8', 'edge'],
+  ['multipart/form-data, boundary=edge, multipart/form-data, boundary=edge', 'edge'],
+  ['multipart/form-data; boundary="a, boundary=b"', 'a, boundary=b'],
+  ['multipart/form-data; boundary=a,b', 'a,b'],
+])('the Content-Type %s', (type, boundary) =>
+  reads('', framed(boundary, [ONE]), [['k', 'v']], { headers: { 'content-type': type } }),
 )
 
 describe('charsets', () => {

@@ -13,10 +13,15 @@ export interface FileInfo {
   path: string
 }
 
+/** All the headers of a part, by their names in lower case, in an object without a prototype. */
+export type PartHeaders = Readonly<Record<string, string | undefined>>
+
 /** The same, as the tokenizer gives it. */
 export interface FileHead extends FileInfo {
   /** The Content-Transfer-Encoding, in lower case. */
-  encoding: string
+  readonly encoding: string
+  /** A getter, which makes the object when it is first read, however late that is. */
+  readonly headers: PartHeaders
 }
 
 /** Whole fields as one text, with their separators. The marks last only while the run is being delivered. */
@@ -36,7 +41,7 @@ export interface Handlers {
   field?(key: string, value: string): void
   /** A value chosen by the `stream` option begins. */
   valueStart?(key: string): void
-  /** More of that value, percent-decoded. The bytes are the handler's to keep. */
+  /** More of that value, with its escapes or transfer encoding undone. The bytes are the handler's to keep. */
   valueData?(bytes: Uint8Array): void
   /** That value is whole. Never called for a value that an error cuts short. */
   valueEnd?(): void

@@ -14,9 +14,13 @@ export interface ContentType {
 
 const PLAIN_FORM: ContentType = { type: FORM_TYPE, charset: undefined, boundary: undefined }
 
+/** RFC 1867 wrote a comma where a semicolon belongs. Quoted strings are matched only to pass over them. */
+const COMMA_BEFORE_PARAMETER = /("(?:[^"\\]|\\.)*"?)|,(?=\s*(?:boundary|charset)\s*=)/gi
+
 /** A header that was set twice arrives joined by a comma. */
-export function readContentType(value: string): ContentType {
-  if (value === FORM_TYPE) return PLAIN_FORM
+export function readContentType(sent: string): ContentType {
+  if (sent === FORM_TYPE) return PLAIN_FORM
+  const value = sent.includes(',') ? sent.replace(COMMA_BEFORE_PARAMETER, (_, quoted?: string) => quoted ?? ';') : sent
   // A comma that no type follows is part of a parameter, which should have been quoted.
   const comma = value.includes(',') && /,\s*[\w.+-]+\//.test(value)
   let read: ContentType | undefined
@@ -24,7 +28,7 @@ export function readContentType(value: string): ContentType {
     const { type, parameters, index } = parse(value, { comma, start })
     const charset: string | undefined = parameters.charset || read?.charset
     const boundary: string | undefined = parameters.boundary ?? read?.boundary
-    if (read && !agree(read, { type, charset, boundary })) return { ...PLAIN_FORM, type: value }
+    if (read && !agree(read, { type, charset, boundary })) return { ...PLAIN_FORM, type: sent }
     read = { type, charset, boundary }
     start = index + 1
   }

@@ -1,16 +1,20 @@
 // A part's Content-Disposition. Browsers write it by the HTML standard, not by the grammar of HTTP headers: a
 // backslash is itself, and a quote is %22. So no header parser can read it.
-import { utf8Encoder } from '../core/bytes.js'
-import { quote } from '../core/errors.js'
-import { findCharset } from '../text/charset.js'
+import { type FormError, quote } from '../core/errors.js'
+import { decodeExtended, decodeWords } from './encoded-names.js'
 import { invalidMultipart } from './faults.js'
 
+/** Any type will do, since some clients write `attachment` or `file` in place of `form-data`. */
+const TYPE = /^[\w-]+[ \t]*(?=;|$)/
 const PARAMETER_NAME = /[ \t;]*(?:([^\s;="]+)[ \t]*=[ \t]*|$)/y
-const AFTER_QUOTE = /[ \t]*(?:;|$)/y
-/** What shows that `\"` is a final backslash and the closing quote. */
-const AFTER_NAME = /[ \t]*(?:;[ \t]*)?$|[ \t]*;[ \t]*[\w*-]+[ \t]*=/y
+/** What shows that a quote is the closing one: the end of the header, or another parameter. */
+const AFTER_QUOTE = /[ \t;]*$|[ \t]*;[ \t;]*[^\s;="]+[ \t]*=/y
+/** The stricter test that shows `\"` to be a final backslash and the closing quote. */
+const AFTER_BACKSLASH = /[ \t]*(?:;[ \t]*)?$|[ \t]*;[ \t]*[\w*-]+[ \t]*=/y
 
 const ESCAPES: Readonly<Record<string, string>> = { '%22': '"', '%0D': '\r', '%0A': '\n', '\\"': '"' }
+
+type Parameters = Map<string, string>
 
 export interface Disposition {
   name: string
@@ -18,62 +22,83 @@ export interface Disposition {
 }
 
 export function readDisposition(value: string, offset: number): Disposition {
-  const typeEnd = tokenEnd(value, 0)
-  const type = value.slice(0, typeEnd).trim()
-  if (type.toLowerCase() !== 'form-data') {
-    throw invalidMultipart(`A part's Content-Disposition is ${quote(type)}, not form-data`, offset)
-  }
-  const parameters = readParameters(value, typeEnd, offset)
-  const pick = (name: string): string | undefined => {
-    const extended = parameters.get(`${name}*`)
-    if (extended !== undefined) return readExtended(extended, offset)
-    return parameters.get(name)?.replace(/%22|%0D|%0A|\\"/g, (escaped) => ESCAPES[escaped])
-  }
-  const name = pick('name')
+  const type = TYPE.exec(value)
+  if (type === null) throw malformed(offset)
+  const parameters = readParameters(value, type[0].length, offset)
+  const name = readName(parameters, 'name', offset)
   if (name === undefined) throw invalidMultipart('A part has no name', offset, 'no-name')
-  return { name, filename: pick('filename') }
+  return { name, filename: readName(parameters, 'filename', offset) }
 }
 
-function readParameters(value: string, from: number, offset: number): Map<string, string> {
-  const parameters = new Map<string, string>()
+function readParameters(value: string, from: number, offset: number): Parameters {
+  const parameters: Parameters = new Map()
   for (let at = from; ; ) {
     PARAMETER_NAME.lastIndex = at
     const match = PARAMETER_NAME.exec(value)
-    if (match && match[1] === undefined) return parameters
+    if (match === null) throw malformed(offset)
+    if (match[1] === undefined) return parameters
+    const name = match[1].toLowerCase()
     const start = PARAMETER_NAME.lastIndex
     const isQuoted = value[start] === '"'
-    at = !match ? -1 : isQuoted ? afterQuoted(value, start) : tokenEnd(value, start)
-    if (!match || at === -1) throw invalidMultipart("A part's Content-Disposition is malformed", offset)
-    const name = match[1].toLowerCase()
+    at = isQuoted ? afterQuoted(value, start, name === 'filename') : tokenEnd(value, start)
+    if (at === -1) throw malformed(offset)
     if (parameters.has(name)) throw invalidMultipart(`A part has the parameter ${quote(name)} twice`, offset)
     parameters.set(name, isQuoted ? value.slice(start + 1, at - 1) : value.slice(start, at).trimEnd())
   }
 }
 
-/** Where a quoted value has ended, or -1 if it does not end properly. */
-function afterQuoted(value: string, start: number): number {
+/** Where a quoted value has ended, or -1 if it does not end properly. Some clients escape no quote in a filename. */
+function afterQuoted(value: string, start: number, allowsBareQuotes: boolean): number {
+  let hasBareQuote = false
   for (let at = value.indexOf('"', start + 1); at !== -1; at = value.indexOf('"', at + 1)) {
+    // This quote opens the value of another parameter, which must not become part of the filename.
+    if (hasBareQuote && value[at - 1] === '=') break
     const isEscaped = value[at - 1] === '\\'
-    const follows = isEscaped ? AFTER_NAME : AFTER_QUOTE
+    const follows = isEscaped ? AFTER_BACKSLASH : AFTER_QUOTE
     follows.lastIndex = at + 1
     if (follows.test(value)) return at + 1
-    if (!isEscaped) break
+    hasBareQuote ||= !isEscaped
+    if (hasBareQuote && !allowsBareQuotes) break
   }
   return -1
-}
-
-/** `charset'language'escaped text`, by RFC 8187. */
-function readExtended(value: string, offset: number): string {
-  const [, label = '', escaped = ''] = /^([^']*)'[^']*'(.*)$/s.exec(value) ?? []
-  const bytes = escaped
-    .split(/%([\da-f]{2})/i)
-    .flatMap((piece, at) => (at % 2 ? Number.parseInt(piece, 16) : [...utf8Encoder.encode(piece)]))
-  const text = findCharset(label)?.toText(Uint8Array.from(bytes), true)
-  if (text === undefined) throw invalidMultipart("A part's filename* is not text in a charset that it names", offset)
-  return text
 }
 
 function tokenEnd(value: string, start: number): number {
   const semicolon = value.indexOf(';', start)
   return semicolon === -1 ? value.length : semicolon
+}
+
+/** The text of `name` or `filename`. One with a star wins over numbered pieces, and those over the plain one. */
+function readName(parameters: Parameters, name: string, offset: number): string | undefined {
+  const joined = parameters.has(`${name}*`) ? undefined : joinPieces(parameters, name, offset)
+  const extended = (joined ?? parameters).get(`${name}*`)
+  if (extended === undefined) {
+    const plain = (joined ?? parameters).get(name)
+    return plain && decodeWords(plain.replace(/%22|%0D|%0A|\\"/g, (escaped) => ESCAPES[escaped]))
+  }
+  const text = decodeExtended(extended)
+  if (text === undefined) throw invalidMultipart(`A part's ${name}* is not text in a charset that it names`, offset)
+  return text
+}
+
+/** RFC 2231 cuts a long value into `name*0`, `name*1` and so on. Gives the one parameter that they stand for. */
+function joinPieces(parameters: Parameters, name: string, offset: number): Parameters | undefined {
+  let count = 0
+  for (const key of parameters.keys()) if (key.startsWith(`${name}*`)) count++
+  if (count === 0) return undefined
+  const pieces = Array.from({ length: count }, (_, index) => {
+    // A second star marks a piece that has escapes.
+    const escaped = parameters.get(`${name}*${index}*`)
+    const text = escaped ?? parameters.get(`${name}*${index}`)
+    if (text === undefined) throw invalidMultipart(`The pieces of a part's ${name} are not numbered 0, 1, 2`, offset)
+    return { text, isEscaped: escaped !== undefined }
+  })
+  if (!pieces.some(({ isEscaped }) => isEscaped)) return new Map([[name, pieces.map(({ text }) => text).join('')]])
+  const escaped = pieces.map(({ text, isEscaped }) => (isEscaped ? text : text.replaceAll('%', '%25'))).join('')
+  // Only an escaped first piece starts with a charset and a language.
+  return new Map([[`${name}*`, pieces[0].isEscaped ? escaped : `''${escaped}`]])
+}
+
+function malformed(offset: number): FormError {
+  return invalidMultipart("A part's Content-Disposition is malformed", offset)
 }

@@ -22,6 +22,18 @@ export function bareLineFeed(offset: number): FormError {
   return invalidMultipart('A line of the multipart framing ends in LF, not CRLF', offset)
 }
 
+export function strayBytes(first: number, offset: number): FormError {
+  const hex = first.toString(16).padStart(2, '0')
+  const reason = `The body has bytes straight after its closing boundary, starting with 0x${hex}`
+  return invalidMultipart(reason, offset, undefined, 'a line end must come first')
+}
+
+export function nestedParts(type: string, key: string, offset: number): FormError {
+  const reason = `The part ${quote(key)} is ${quote(type)}, and nested parts are not supported`
+  const advice = 'send each file as a part of its own, as curl does with one -F for each'
+  return new FormError('ERR_FORM_UNSUPPORTED_TYPE', reason, { key, offset, advice })
+}
+
 export function unsupportedCharset(label: string, key: string, offset: number): FormError {
   const reason = `The charset ${quote(label)} of ${quote(key)} is not supported`
   return new FormError('ERR_FORM_UNSUPPORTED_CHARSET', reason, { key, offset, option: 'stream', advice: TAKE_BYTES })

@@ -8,16 +8,16 @@ import type { FileHead, Handlers } from '../format/tokenizer.js'
 import { type Charset, findCharset } from '../text/charset.js'
 import { Token } from '../text/token.js'
 import { fileTooLarge, tooManyFiles, unsupportedCharset } from './faults.js'
-import type { PartHead } from './part-head.js'
+import { Content, type PartHead } from './part-head.js'
 import type { Span } from './span.js'
 
 const enum Part {
-  /** The preamble, or a part that `only` leaves out. */
+  /** A part that `only` leaves out. */
   Skipped,
   Text,
   Streamed,
   File,
-  /** A file without a name, which is an untouched input unless it turns out to have a byte. */
+  /** A file with an empty filename, which is an untouched input unless it turns out to have a byte. */
   UnnamedFile,
 }
 
@@ -49,7 +49,7 @@ export class PartReader {
     this.#charset = settings.charset
   }
 
-  start({ key, file, charset, isBase64, isJson, length }: PartHead, offset: number): void {
+  start({ key, content, file, charset, isBase64, length }: PartHead, offset: number): void {
     const { fields, keyBytes } = this.limits
     const { only, stream } = this.#settings
     if (++this.parts > fields) throw tooManyFields(offset, fields)
@@ -59,7 +59,7 @@ export class PartReader {
     this.#headOffset = offset
     this.#dataOffset = offset + length
     this.#base64 = isBase64 ? new Base64Decoder(key, this.#dataOffset) : undefined
-    if (file?.path === '') this.#part = Part.UnnamedFile
+    if (content === Content.FileIfAnyBytes) this.#part = Part.UnnamedFile
     else if (file) this.#startFile(file)
     else if (only && !only(key)) this.#part = Part.Skipped
     else if (stream?.(key)) {
@@ -67,7 +67,7 @@ export class PartReader {
       this.#handlers.valueStart?.(key)
     } else {
       this.#part = Part.Text
-      this.#isJson = isJson
+      this.#isJson = content === Content.Json
       this.#charset = charset === undefined ? this.#settings.charset : this.#ownCharset(charset)
     }
   }

@@ -3,6 +3,7 @@ import type { Charset } from '../text/charset.js'
 
 /** A substring keeps its parent alive, so this also bounds what one kept field can pin. */
 const WINDOW_BYTES = 1024
+export const SHORT_BYTES: number = WINDOW_BYTES / 2
 const HIGH_BITS = 0x80808080 | 0
 
 /** Bytes that are being parsed. Names and values are cut from one string for many, which is far faster than one each. */
@@ -27,9 +28,14 @@ export class Span {
 
   /** As `Charset.toText`. No call asks for bytes before those of the last. */
   text(from: number, to: number, charset: Charset, strict: boolean): string | undefined {
-    if (to - from > WINDOW_BYTES / 2 || !charset.keepsAscii || !this.#isAscii(from, to)) {
+    if (to - from > SHORT_BYTES || !charset.keepsAscii || !this.#isAscii(from, to)) {
       return charset.toText(this.bytes.subarray(from, to), strict)
     }
+    return this.byteText(from, to)
+  }
+
+  /** One character for each of up to `SHORT_BYTES` bytes. */
+  byteText(from: number, to: number): string {
     if (to > this.#windowEnd) {
       this.#windowStart = from
       this.#windowEnd = Math.min(from + WINDOW_BYTES, this.bytes.length)

@@ -9,29 +9,24 @@ import type { FormatTokenizer, Handlers } from '../format/tokenizer.js'
 import { Token } from '../text/token.js'
 import { Utf8Chunks } from '../text/utf8-chunks.js'
 import { Delimiter } from './boundary.js'
-import { bareLineFeed, headerTooLarge, invalidMultipart } from './faults.js'
+import { Line, readLine } from './boundary-line.js'
+import { bareLineFeed, headerTooLarge, invalidMultipart, strayBytes } from './faults.js'
+import { SentFile } from './file-head.js'
 import { type PartHead, readHead } from './part-head.js'
 import { PartReader } from './part-reader.js'
+import { Preamble } from './preamble.js'
 import { Span } from './span.js'
 import { recogniseHead } from './usual-head.js'
 
 const enum State {
-  /** Before the first byte of the preamble or of a part's data, where a boundary needs no CRLF of its own. */
+  Preamble,
+  /** Before the first byte of a part's data, where a boundary needs no CRLF of its own. */
   DataStart,
   Data,
   Head,
   Epilogue,
 }
 
-/** What a line that starts with the boundary is, unless it begins a part. */
-const enum Line {
-  Undecided = -1,
-  Data = -2,
-  Closing = -3,
-}
-
-/** Blanks after a boundary have to be held, since what follows them may make them data. */
-const LONGEST_PADDING = 256
 /** How much of a chunk is copied at a time, to decide the bytes that the one before left open. */
 const JOIN_BYTES = 256
 
@@ -40,6 +35,7 @@ export class MultipartTokenizer implements FormatTokenizer {
   offset = 0
   readonly #settings: Settings
   readonly #delimiter: Delimiter
+  readonly #preamble: Preamble
   readonly #lasting: boolean
   readonly #parts: PartReader
   readonly #utf8 = new Utf8Chunks()
@@ -48,11 +44,15 @@ export class MultipartTokenizer implements FormatTokenizer {
   /** How many bytes of an unfinished head have been searched for its end. */
   #searched = 0
   #parsedHeadBytes = 0
-  #state = State.DataStart
+  #state = State.Preamble
+  /** The last place in this part where other bytes followed a closing boundary, which made it data, and the first. */
+  #strayOffset = -1
+  #strayByte = 0
 
   constructor(handlers: Handlers, settings: Settings, boundary: string, lasting: boolean) {
     this.#settings = settings
     this.#delimiter = new Delimiter(boundary)
+    this.#preamble = new Preamble(boundary)
     this.#lasting = lasting
     this.#parts = new PartReader(handlers, settings)
     keepSpecimens()
@@ -91,10 +91,11 @@ export class MultipartTokenizer implements FormatTokenizer {
     const held = this.#undecided
     if (held.length > 0) this.#parse(new Span(held.view(), this.offset - held.length, false), 0, true)
     if (this.#state === State.Epilogue) return
-    const hasBegun = this.#parts.parts > 0 || this.#state === State.Head
-    const reason = hasBegun
-      ? 'ends before its closing boundary'
-      : 'does not have the boundary that its Content-Type names'
+    if (this.#strayOffset !== -1) throw strayBytes(this.#strayByte, this.#strayOffset)
+    const reason =
+      this.#state === State.Preamble
+        ? 'does not have the boundary that its Content-Type names'
+        : 'ends before its closing boundary'
     throw invalidMultipart(`The body ${reason}`, this.offset, 'unfinished')
   }
 
@@ -114,7 +115,8 @@ export class MultipartTokenizer implements FormatTokenizer {
 
   /** Parses from `at` on, and returns where the undecided bytes begin. */
   #parse(span: Span, from: number, last: boolean): number {
-    let at = from
+    let at = this.#state === State.Preamble ? this.#skipPreamble(span, from, last) : from
+    if (this.#state === State.Preamble) return at
     while (at < span.bytes.length && this.#state !== State.Epilogue) {
       if (this.#state === State.Head) {
         const head = this.#takeHead(span, at)
@@ -130,6 +132,17 @@ export class MultipartTokenizer implements FormatTokenizer {
     return span.bytes.length
   }
 
+  /** Returns where the bytes after the first boundary, or the undecided, begin. */
+  #skipPreamble(span: Span, from: number, last: boolean): number {
+    for (let at = from; ; ) {
+      const start = this.#preamble.find(span, at)
+      at = start + this.#preamble.wanted.length
+      const line = this.#readLine(span, at, last)
+      if (line === Line.Undecided) return start
+      if (line !== Line.Data) return this.#passBoundary(span, line)
+    }
+  }
+
   /** Gives the part its data, up to the next delimiter. Returns where the bytes after that, or the undecided, begin. */
   #takeData(span: Span, from: number, last: boolean): number {
     const delimiter = this.#delimiter
@@ -141,7 +154,7 @@ export class MultipartTokenizer implements FormatTokenizer {
     try {
       for (;;) {
         const after = start + delimiter.length
-        line = after > end ? Line.Undecided : readLine(span, after, last)
+        line = this.#readLine(span, after, last)
         if (line !== Line.Data) break
         start = delimiter.find(view, after, end)
       }
@@ -156,9 +169,26 @@ export class MultipartTokenizer implements FormatTokenizer {
       if (start >= from) this.#state = State.Data
       return to
     }
-    this.#state = line === Line.Closing ? State.Epilogue : State.Head
     this.#parts.end(span, from, to)
-    return line === Line.Closing ? end : line
+    return this.#passBoundary(span, line)
+  }
+
+  /** As `readLine`, and notes bytes after a closing boundary, which are the likely fault if no other one comes. */
+  #readLine(span: Span, from: number, last: boolean): number {
+    const { bytes } = span
+    const line = from > bytes.length ? Line.Undecided : readLine(span, from, last)
+    if (line === Line.Data && bytes[from] === Byte.Hyphen && bytes[from + 1] === Byte.Hyphen) {
+      this.#strayOffset = span.offset + from + 2
+      this.#strayByte = bytes[from + 2]
+    }
+    return line
+  }
+
+  /** Moves on to the next part or the epilogue, and returns where parsing goes on. */
+  #passBoundary(span: Span, line: number): number {
+    this.#strayOffset = -1
+    this.#state = line === Line.Closing ? State.Epilogue : State.Head
+    return line === Line.Closing ? span.bytes.length : line
   }
 
   /** The head that starts at `at`, if it is all there. */
@@ -190,28 +220,9 @@ function firstReturn(bytes: Uint8Array): number {
   return at === -1 ? bytes.length : at
 }
 
-/** Reads the rest of a line that starts with the boundary. Returns where the next part begins, or a `Line`. */
-function readLine({ bytes, offset }: Span, from: number, last: boolean): number {
-  const end = bytes.length
-  if (from + 1 < end && bytes[from] === Byte.Return && bytes[from + 1] === Byte.LineFeed) return from + 2
-  let at = from
-  while (at < end && at < from + 2 && bytes[at] === Byte.Hyphen) at++
-  const closes = at === from + 2
-  if (at === from + 1) return at === end ? Line.Undecided : Line.Data
-  for (; at < end && (bytes[at] === Byte.Space || bytes[at] === Byte.Tab); at++) {
-    if (at - from > LONGEST_PADDING) throw invalidMultipart('A boundary is followed by too many blanks', offset + from)
-  }
-  const hasReturn = at < end && bytes[at] === Byte.Return
-  if (hasReturn) at++
-  if (at === end) return closes && last ? Line.Closing : Line.Undecided
-  if (bytes[at] !== Byte.LineFeed) return Line.Data
-  if (closes) return Line.Closing
-  if (!hasReturn) throw bareLineFeed(offset + at)
-  return at + 1
-}
-
 const keepSpecimens = specimens(() => [
   new MultipartTokenizer({}, new Settings({}, NO_LIMITS), '', true),
   new Span(NO_BYTES, 0, true),
   new Token(false),
+  new SentFile('', '', ''),
 ])

@@ -2,7 +2,8 @@
 // twentieth of the time of parsing it. Anything else, and anything at fault, is left to `readHead`.
 import { utf8Encoder } from '../core/bytes.js'
 import type { Charset } from '../text/charset.js'
-import { fileHead, type PartHead } from './part-head.js'
+import { SentFile } from './file-head.js'
+import { Content, contentByFilename, type PartHead } from './part-head.js'
 import type { Span } from './span.js'
 
 /** Fixed text, of four bytes or more, which is compared four at a time. */
@@ -39,7 +40,8 @@ const enum Class {
 }
 
 const CLASSES = new Uint8Array(256).fill(Class.InName)
-for (const byte of utf8Encoder.encode('"\\%\r\n')) CLASSES[byte] = 0
+// These end a name, or may start an escape or an encoded word.
+for (const byte of utf8Encoder.encode('"\\%=\r\n')) CLASSES[byte] = 0
 for (const byte of utf8Encoder.encode('abcdefghijklmnopqrstuvwxyz0123456789.+-')) CLASSES[byte] |= Class.InType
 
 const SLASH = 0x2f
@@ -52,16 +54,7 @@ export function recogniseHead(span: Span, at: number, charset: Charset): PartHea
   const nameEnd = endOf(Class.InName, span, at + BEFORE_NAME.length)
   const key = span.text(at + BEFORE_NAME.length, nameEnd, charset, true)
   if (key === undefined) return undefined
-  if (AFTER_NAME.isAt(span, nameEnd)) {
-    return {
-      key,
-      file: undefined,
-      charset: undefined,
-      isBase64: false,
-      isJson: false,
-      length: nameEnd + AFTER_NAME.length - at,
-    }
-  }
+  if (AFTER_NAME.isAt(span, nameEnd)) return usualHead(key, Content.Text, undefined, nameEnd + AFTER_NAME.length - at)
 
   if (!BEFORE_FILENAME.isAt(span, nameEnd)) return undefined
   const pathEnd = endOf(Class.InName, span, nameEnd + BEFORE_FILENAME.length)
@@ -73,8 +66,12 @@ export function recogniseHead(span: Span, at: number, charset: Charset): PartHea
   if (typeEnd === slash + 1 || !AFTER_TYPE.isAt(span, typeEnd)) return undefined
   const path = span.text(nameEnd + BEFORE_FILENAME.length, pathEnd, charset, true)
   if (path === undefined) return undefined
-  const file = fileHead(path, span.text(typeStart, typeEnd, charset, true) as string, '7bit')
-  return { key, file, charset: undefined, isBase64: false, isJson: false, length: typeEnd + AFTER_TYPE.length - at }
+  const file = new SentFile(key, path, span.text(typeStart, typeEnd, charset, true) as string)
+  return usualHead(key, contentByFilename(path), file, typeEnd + AFTER_TYPE.length - at)
+}
+
+function usualHead(key: string, content: Content, file: SentFile | undefined, length: number): PartHead {
+  return { key, content, file, charset: undefined, isBase64: false, length }
 }
 
 function endOf(wanted: Class, { bytes }: Span, from: number): number {

@@ -1,5 +1,5 @@
-// A slow and plain reader of a whole multipart body, to be checked by eye. It leaves out `name*`, `filename*` and
-// base64, which have tables of their own.
+// A slow and plain reader of a whole multipart body, to be checked by eye. It leaves out `name*`, `filename*`,
+// encoded words and base64, which have tables of their own.
 import { TextDecoder } from '@exodus/bytes/encoding.js'
 
 class Fault extends Error {
@@ -21,22 +21,42 @@ function succeeds(action) {
   }
 }
 
-/** A quoted value ends at a quote without a backslash, or at one with, if the end or a parameter follows it. */
-const QUOTED = String.raw`"((?:[^"]|(?<=\\)")*?)(?:(?<!\\)"(?=[ \t]*(?:;|$))|(?<=\\)"(?=[ \t]*;?[ \t]*$|[ \t]*;[ \t]*[\w*-]+[ \t]*=))`
-const PARAMETER = new RegExp(String.raw`^[ \t;]*([^\s;="]+)[ \t]*=[ \t]*(?![ \t])(?:${QUOTED}|(?!")([^;]*))`)
+/** A quote ends a value if the end or a parameter follows it. After a backslash, the test is stricter. */
+const closes = (before, after) =>
+  before.endsWith('\\')
+    ? /^[ \t]*(;?[ \t]*$|;[ \t]*[\w*-]+[ \t]*=)/.test(after)
+    : /^[ \t;]*$|^[ \t]*;[ \t;]*[^\s;="]+[ \t]*=/.test(after)
+
+/** The value at the start of the text and the rest, or nothing if it is malformed. */
+function readValue(text, name) {
+  if (!text.startsWith('"'))
+    return /^([^;]*)(.*)$/s
+      .exec(text)
+      .slice(1)
+      .map((part, n) => (n ? part : part.trimEnd()))
+  const end = text
+    .split('')
+    .findIndex((unit, at) => at > 0 && unit === '"' && closes(text.slice(0, at), text.slice(at + 1)))
+  const value = text.slice(1, end)
+  // Only a filename may have a bare quote, and then nothing that looks like another parameter.
+  const isBroken = name === 'filename' ? /(?<!\\)".*="/s.test(`${value}"`) : /(?<!\\)"/.test(value)
+  return end === -1 || isBroken ? [] : [value, text.slice(end + 1)]
+}
 
 /** The parameters of a Content-Disposition, or `undefined` if it is malformed. */
-function readDisposition(value) {
+function readDisposition(header) {
   const parameters = new Map()
-  let [, type, rest] = /^([^;]*)(.*)$/s.exec(value)
+  let [, type, rest] = /^([^;]*)(.*)$/s.exec(header)
   while (!/^[ \t;]*$/.test(rest)) {
-    const [all, name, quoted, bare] = PARAMETER.exec(rest) ?? []
-    if (all === undefined || parameters.has(name.toLowerCase())) return undefined
-    const sent = quoted ?? bare.trimEnd()
-    parameters.set(name.toLowerCase(), sent.replaceAll('\\"', '"').replace(/%22|%0D|%0A/g, decodeURIComponent))
-    rest = rest.slice(all.length)
+    const [start, sentName] = /^[ \t;]*([^\s;="]+)[ \t]*=[ \t]*/.exec(rest) ?? []
+    if (start === undefined) return undefined
+    const name = sentName.toLowerCase()
+    const [value, after] = readValue(rest.slice(start.length), name)
+    if (value === undefined || parameters.has(name)) return undefined
+    parameters.set(name, value.replaceAll('\\"', '"').replace(/%22|%0D|%0A/g, decodeURIComponent))
+    rest = after
   }
-  return type.trim().toLowerCase() === 'form-data' ? parameters : undefined
+  return /^[\w-]+[ \t]*$/.test(type) ? parameters : undefined
 }
 
 function readHead(binary, offset, { charset, strictText }) {
@@ -64,8 +84,13 @@ function readHead(binary, offset, { charset, strictText }) {
   if (!['', '7bit', '8bit', 'binary'].includes(encodings[0]?.toLowerCase() ?? '')) {
     throw new Fault('UNSUPPORTED_ENCODING', offset, key)
   }
-  const [, type = 'text/plain'] = /^([\w!#$%&'*+.^`|~-]+\/[\w!#$%&'*+.^`|~-]+)[ \t]*(;|$)/.exec(types[0] ?? '') ?? []
-  return { key, path, type: type.toLowerCase(), charset: /; charset=(.+)/s.exec(types[0] ?? '')?.[1] ?? charset }
+  const [, sentType = 'text/plain'] =
+    /^([\w!#$%&'*+.^`|~-]+\/[\w!#$%&'*+.^`|~-]+)[ \t]*(;|$)/.exec(types[0] ?? '') ?? []
+  const type = sentType.toLowerCase()
+  if (path === undefined && type.startsWith('multipart/')) throw new Fault('UNSUPPORTED_TYPE', offset, key)
+  const label = /; charset=(.+)/s.exec(types[0] ?? '')?.[1]
+  const isText = label !== undefined || /^text\/|^application\/json$|\+json$|\/xml$|\+xml$/.test(type)
+  return { key, path: path ?? (isText ? undefined : ''), isEmptyInput: path === '', type, charset: label ?? charset }
 }
 
 /** `{ fields, error }`, as `gather` gives them. */
@@ -80,21 +105,41 @@ export function referenceMultipart(input, boundary, options) {
   const fields = []
   let files = 0
 
+  /** Where bytes last followed a closing boundary, since the last real boundary. */
+  let stray
+  const unfinished = () => (tooLong || stray === undefined ? cutShort : new Fault('INVALID_MULTIPART', stray))
+
+  /** What the rest of a boundary's line makes of it: a `fault`, the `next` part, the end (`{}`), or data (nothing). */
+  function readLine(after) {
+    const line = body.slice(after)
+    if (/^--[ \t]*\r?\n/.test(line) || (!tooLong && /^--[ \t]*\r?$/.test(line))) return {}
+    if (/^(-|(--)?[ \t]*\r?)$/.test(line)) return { fault: unfinished() }
+    if (/^[ \t]*\n/.test(line)) return { fault: new Fault('INVALID_MULTIPART', after + line.indexOf('\n')) }
+    if (/^[ \t]*\r\n/.test(line)) return { next: after + line.indexOf('\n') + 1 }
+    if (line.startsWith('--')) stray = after + 2
+  }
+
+  function readPreamble() {
+    const first = `--${boundary}`
+    for (let at = body.indexOf(first); at !== -1; at = body.indexOf(first, at + first.length)) {
+      const startsLine = at === 0 || body[at - 1] === '\n' || (at === 3 && body.startsWith('\xEF\xBB\xBF'))
+      const outcome = startsLine ? readLine(at + first.length) : { fault: new Fault('INVALID_MULTIPART', at) }
+      if (outcome) return outcome
+    }
+    return { fault: unfinished() }
+  }
+
   /** The data from `from` on, and what follows it: a fault, the `next` part's offset, or nothing. */
   function readData(from) {
+    stray = undefined
     // Empty data may share its line end with the headers.
     const rest = `\r\n${body.slice(from)}`
     for (let at = rest.indexOf('\r'); at !== -1; at = rest.indexOf('\r', at + 1)) {
       if (!delimiter.startsWith(rest.slice(at, at + delimiter.length))) continue
-      const data = rest.slice(2, Math.max(2, at))
-      const after = from - 2 + at + delimiter.length
-      const line = body.slice(after)
-      if (/^--[ \t]*\r?\n/.test(line) || (!tooLong && /^--[ \t]*\r?$/.test(line))) return { data }
-      if (/^(-|(--)?[ \t]*\r?)$/.test(line)) return { data, fault: cutShort }
-      if (/^[ \t]*\n/.test(line)) return { data, fault: new Fault('INVALID_MULTIPART', after + line.indexOf('\n')) }
-      if (/^[ \t]*\r\n/.test(line)) return { data, next: after + line.indexOf('\n') + 1 }
+      const outcome = readLine(from - 2 + at + delimiter.length)
+      if (outcome) return { data: rest.slice(2, Math.max(2, at)), ...outcome }
     }
-    return { data: rest.slice(2), fault: cutShort }
+    return { data: rest.slice(2), fault: unfinished() }
   }
 
   function takeHead(offset) {
@@ -109,12 +154,12 @@ export function referenceMultipart(input, boundary, options) {
   /** Gives the next part's offset. */
   function readPart(offset, count) {
     const head = takeHead(offset)
-    const { key, path, type, charset: label } = readHead(head, offset, { charset, strictText })
+    const { key, path, isEmptyInput, type, charset: label } = readHead(head, offset, { charset, strictText })
     if (count > most) throw new Fault('TOO_MANY_FIELDS', offset)
     if (Buffer.byteLength(key) > keyBytes) throw new Fault('KEY_TOO_LARGE', offset)
     const start = offset + head.length
     const { data, fault, next } = readData(start)
-    const isUntouched = path === '' && data === ''
+    const isUntouched = isEmptyInput && data === ''
     if (path !== undefined && !isUntouched && ++files > mostFiles) throw new Fault('TOO_MANY_FILES', offset, key)
     const kept = !isUntouched && (only?.includes(key) ?? true)
     const held = kept && path === undefined && !stream?.includes(key)
@@ -134,7 +179,7 @@ export function referenceMultipart(input, boundary, options) {
   }
 
   try {
-    let { fault, next } = readData(0)
+    let { fault, next } = readPreamble()
     if (fault) throw fault
     for (let count = 1; next !== undefined; count++) next = readPart(next, count)
     if (tooLong) throw cutShort

@@ -12,9 +12,23 @@ const one = (...choices) => fc.constantFrom(...choices)
 const spelled = (...parts) => fc.tuple(...parts).map((list) => list.join(''))
 
 // One character a byte. `@` stands for the boundary.
-const ODD_NAME = ['a', '/', '\\', '.', ' ', ';', '=', '%22', '%0A', '%0a', '%41', '\\"', '\xC3\xA9']
+const ODD_NAME = ['a', '/', '\\', '.', ' ', ';', '=', '%22', '%0A', '%0a', '%41', '\\"', '"', '\xC3\xA9']
 const BROKEN_TEXT = ['\xFF', '\xC3', '\x81', '\x810', '\x95\\', '\x1B$B', '\x1B(B', '\xEF\xBF\xBD']
-const NEAR_DELIMITERS = ['x', '\r\n', '\r', '\n', '-', '--', '@', '--@', '\r\n--', '\r\n--@x', '\r\n--@-x', '\r\n--@ x']
+const NEAR_DELIMITERS = [
+  'x',
+  '\r\n',
+  '\r',
+  '\n',
+  '-',
+  '--',
+  '@',
+  '--@',
+  '\r\n--',
+  '\r\n--@x',
+  '\r\n--@-x',
+  '\r\n--@ x',
+  '\r\n--@--x',
+]
 
 const name = mostly(one('a', 'b', 'c'), mostly(pieces(ODD_NAME, 5), pieces([...ODD_NAME, ...BROKEN_TEXT], 3), 2), 2)
 const parameter = (label, value) =>
@@ -24,12 +38,23 @@ const parameter = (label, value) =>
     6,
   )
 const partHead = spelled(
-  mostly(one('Content-Disposition: form-data'), one('content-disposition:FORM-DATA'), 8),
+  mostly(
+    one('Content-Disposition: form-data'),
+    one('content-disposition:FORM-DATA', 'Content-Disposition: attachment'),
+    8,
+  ),
   parameter('name', name),
   fc.oneof(one(''), parameter('filename', mostly(name, one(''), 3))),
   mostly(
     one('', '\r\nContent-Type: image/png'),
-    one('\r\nCONTENT-TYPE: A/B', '\r\nContent-Transfer-Encoding: 8Bit', '\r\nX-Note: 1', '\r\nContent-Type: nonsense'),
+    one(
+      '\r\nCONTENT-TYPE: A/B',
+      '\r\nContent-Transfer-Encoding: 8Bit',
+      '\r\nX-Note: 1',
+      '\r\nContent-Type: nonsense',
+      '\r\nContent-Type: a/b+json',
+      '\r\nContent-Type: multipart/mixed',
+    ),
     3,
   ),
 )
@@ -48,7 +73,7 @@ const data = fc.oneof(
 )
 const bodyOf = (head) =>
   spelled(
-    mostly(one(''), spelled(data, one('\r\n')), 5),
+    mostly(one(''), spelled(fc.oneof(one('', '\xEF\xBB\xBF'), data), one('\r\n', '\n', '')), 4),
     fc.array(spelled(head, one('\r\n\r\n'), data), { maxLength: 6 }).map((parts) => framed('@', parts).slice(0, -2)),
     mostly(one('\r\n', ''), spelled(one(' \t\r\n', '\n', '\r'), data), 3),
   )
