@@ -11,12 +11,14 @@ const UNIT = 40
 const SHOWN = {
   events: 'Urlencoded, 200 KB and more',
   decode: 'Urlencoded, decode and lookups',
+  'plain-events': 'Urlencoded, nothing to decode',
   'small-express': 'Small forms, Express adapter',
   'small-decode': 'Small forms, decode',
   'small-events': 'Small forms, FormParser',
   parts: 'Multipart, many text fields',
   files: 'Multipart, small files',
   file: 'Multipart, one large file',
+  tokenizer: 'Multipart, the tokenizer alone',
 }
 
 /** An SVG chart of each row's mean ratio as a bar, with its worst body as a mark. */

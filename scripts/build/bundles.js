@@ -15,7 +15,8 @@ const REQUIRABLE = Object.fromEntries(
   ENTRIES.map((entry) => [entry, (isCallable(entry) ? CALLABLE : '') + SOURCES[entry]]),
 )
 
-const CHUNKS = 'chunks/[name].js'
+/** The signature library would be named after its folder, `dist`. */
+const CHUNKS = ({ facadeModuleId }) => `chunks/${facadeModuleId?.includes('magic-bytes') ? 'signatures' : '[name]'}.js`
 
 /** They are left where all that a file imported has been inlined, and esbuild warns of each. */
 const dropBareImports = {
