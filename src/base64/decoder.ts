@@ -61,7 +61,7 @@ export class Base64Decoder {
     this.#start = start
   }
 
-  /** `take` gets the bytes, even those before a fault. They last only for the call. */
+  /** `take` gets the bytes, even those before a fault. They are valid only during the call. */
   write(chunk: Uint8Array, take: (bytes: Uint8Array) => void): void {
     this.#decode(this.#prefix === undefined ? chunk : this.#skipPrefix(chunk), take)
   }
@@ -69,13 +69,13 @@ export class Base64Decoder {
   end(): Uint8Array {
     if (this.#prefix?.includes(':')) throw this.#invalid(NOT_BASE64_URL, 0)
     let head = NO_BYTES
-    // "data" is base64 too.
+    // Input such as "dat" or "data" was held back as the possible start of a data URL, and is base64 after all.
     this.#decode(utf8Encoder.encode(this.#prefix ?? ''), (bytes) => {
       head = bytes
     })
     const sextets = this.#sextets
     if (sextets === 0) return head
-    // An encoder leaves the spare bits zero, so any other end has been cut.
+    // An encoder leaves the spare bits zero, so input that ends in any other way has been cut.
     const bytes = this.#group << (6 * (4 - sextets))
     const spare = bytes & (0xffffff >> (8 * (sextets - 1)))
     if (sextets === 1 || spare !== 0 || (this.#pads > 0 && sextets + this.#pads < 4)) {

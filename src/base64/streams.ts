@@ -3,7 +3,7 @@ import type { ByteSource } from '../sources/source.js'
 import { Base64Decoder } from './decoder.js'
 import { Base64Encoder } from './encoder.js'
 
-/** Takes bytes cut anywhere, and gives what they complete, in bytes that last until the next call. */
+/** Converts bytes that may be cut anywhere. The bytes that it gives are valid only until its next call. */
 interface Converter {
   write(bytes: Uint8Array, take: (bytes: Uint8Array) => void): void
   end(): Uint8Array
@@ -24,7 +24,7 @@ export function encodeBase64(source: ByteSource): ReadableStream<Uint8Array> {
 
 function convert(source: ByteSource, converter: Converter): ReadableStream<Uint8Array> {
   const producer = new Producer()
-  // Opened now, so that a streamed value counts as taken.
+  // The source is opened now, since a reader of fields skips a streamed value that nobody has started to read.
   producer.open([source])
   producer.run(async () => {
     await producer.eachSlice(source, (bytes) => converter.write(bytes, (converted) => producer.push(converted)))

@@ -7,9 +7,11 @@ export interface Outgoing {
   value: Chunk | object
   /** What the caller said about it, if it is a file. */
   file: { filename?: unknown; type?: unknown; path?: unknown } | undefined
+  /** The size of the value, if the body's length has been announced. */
+  size?: number
 }
 
-/** Turns fields into one format's bytes, with no I/O. It may hold some back until `flush`. */
+/** Turns fields into one format's bytes or text, with no I/O. */
 export interface FormatWriter {
   /** Is given all the fields before the first is written, if they are known by then. */
   measure?(fields: Outgoing[]): void
@@ -17,5 +19,6 @@ export interface FormatWriter {
   /** More of the field's value. */
   write(value: Chunk): void
   end?(): void
-  flush(): void
+  /** Passes on whatever the writer has held back. */
+  flush?(): void
 }

@@ -1,5 +1,5 @@
 import { utf8Length } from '#platform'
-import { type Chunk, SLICE_BYTES, utf8Encoder } from '../core/bytes.js'
+import type { Chunk } from '../core/bytes.js'
 import { quote } from '../core/errors.js'
 import { isBlob } from '../core/kinds.js'
 import type { FormatWriter, Outgoing } from '../format/writer.js'
@@ -7,21 +7,16 @@ import { filenameOf } from './filename.js'
 
 /** Writes parts as browsers spell them, but leaves the line ends in names and values as they are. */
 export class MultipartWriter implements FormatWriter {
-  /** Random, so that no value can hold it. */
+  /** Random, so that no value can contain it. */
   readonly boundary: string = `----formtap${randomHex(14)}`
   /** The size of the body, if `measure` could tell. The writer throws rather than write any other number of bytes. */
   length: number | undefined
-  readonly #drain: (bytes: Uint8Array) => void
-  /** Text that waits to be turned into bytes in one go. */
-  #text = ''
-  /** The size that `length` counts for each value. */
-  #sizes: number[] = []
-  #parts = 0
-  #key = ''
+  readonly #drain: (chunk: Chunk) => void
+  #field: Outgoing | undefined
   /** How many bytes of the current value are still expected, or `NaN` if they are not counted. */
   #left = Number.NaN
 
-  constructor(drain: (bytes: Uint8Array) => void) {
+  constructor(drain: (chunk: Chunk) => void) {
     this.#drain = drain
   }
 
@@ -31,42 +26,29 @@ export class MultipartWriter implements FormatWriter {
     for (const [at, field] of fields.entries()) length += utf8Length(this.#head(field)) + sizes[at] + '\r\n'.length
     if (Number.isNaN(length)) return
     this.length = length
-    this.#sizes = sizes
+    // A string cannot change, so it is not counted again.
+    for (const [at, field] of fields.entries()) if (typeof field.value !== 'string') field.size = sizes[at]
   }
 
-  startField(key: string, field: Outgoing): void {
-    this.write(this.#endPart() + this.#head(field))
-    this.#key = key
-    this.#left = typeof field.value === 'string' ? Number.NaN : (this.#sizes[this.#parts] ?? Number.NaN)
-    this.#parts++
+  startField(_key: string, field: Outgoing): void {
+    this.#drain(this.#endPart() + this.#head(field))
+    this.#field = field
+    this.#left = field.size ?? Number.NaN
   }
 
   write(value: Chunk): void {
-    if (typeof value === 'string') this.#text += value
-    else this.#left -= value.length
-    if (this.#left < 0) throw this.#wrongSize('more')
-    if (typeof value !== 'string' || this.#text.length > SLICE_BYTES / 2) this.flush()
-    if (typeof value !== 'string') this.#drain(value)
+    this.#left -= value.length
+    if (this.#left < 0) throw wrongSize(this.#field as Outgoing, 'more')
+    this.#drain(value)
   }
 
   end(): void {
-    this.write(this.#endPart() + this.#closing())
-  }
-
-  flush(): void {
-    const text = this.#text
-    this.#text = ''
-    if (text !== '') this.#drain(utf8Encoder.encode(text))
+    this.#drain(this.#endPart() + this.#closing())
   }
 
   #endPart(): string {
-    if (this.#left > 0) throw this.#wrongSize('fewer')
-    return this.#parts === 0 ? '' : '\r\n'
-  }
-
-  #wrongSize(comparison: string): Error {
-    const fault = `has ${comparison} than the ${this.#sizes[this.#parts - 1]} bytes that the body's length counts for it`
-    return new Error(`The value of ${quote(this.#key)} ${fault}; give it as a stream, which needs no size`)
+    if (this.#left > 0) throw wrongSize(this.#field as Outgoing, 'fewer')
+    return this.#field ? '\r\n' : ''
   }
 
   #closing(): string {
@@ -82,7 +64,7 @@ export class MultipartWriter implements FormatWriter {
     if (typeof filename !== 'string') throw new TypeError(`The filename of ${quote(key)} is not a string`)
     if (typeof type !== 'string' || /[^ -~]/.test(type))
       throw new TypeError(`The type of ${quote(key)} is not a media type`)
-    // A reader's field keeps its folders, unless it has been renamed.
+    // A file that comes from a reader is sent with the folders in its `path`, unless the caller has renamed it.
     const path = typeof file?.path === 'string' && filenameOf(file.path) === filename ? file.path : filename
     return `${start}; filename="${escapeName(path)}"\r\nContent-Type: ${type}\r\n\r\n`
   }
@@ -95,12 +77,16 @@ function sizeOf(value: Outgoing['value']): number {
   return isBlob(value) ? value.size : Number.NaN
 }
 
+function wrongSize({ key, size }: Outgoing, comparison: string): Error {
+  const fault = `has ${comparison} than the ${size} bytes that the body's length counts for it`
+  return new Error(`The value of ${quote(key)} ${fault}; give it as a stream, which needs no size`)
+}
+
 function escapeName(name: string): string {
   return name.replace(/["\r\n]/g, encodeURIComponent)
 }
 
 function randomHex(bytes: number): string {
-  return Array.from(crypto.getRandomValues(new Uint8Array(bytes)), (byte) => byte.toString(16).padStart(2, '0')).join(
-    '',
-  )
+  const random = crypto.getRandomValues(new Uint8Array(bytes))
+  return Array.from(random, (byte) => byte.toString(16).padStart(2, '0')).join('')
 }

@@ -1,63 +1,84 @@
 import { nextTurn } from '#platform'
-import { asChunk, ByteBuffer, SLICE_BYTES, sliceChunk } from '../core/bytes.js'
+import { asChunk, ByteBuffer, type Chunk, SLICE_BYTES, sliceChunk, utf8Encoder } from '../core/bytes.js'
 import { Utf8Chunks } from '../text/utf8-chunks.js'
 import { SourceReader, type Visit } from './source-reader.js'
 import { toSource } from './to-source.js'
 
-/** What the streams that write bytes have in common: a loop that runs no faster than its stream is read. */
+/** Smaller pieces are joined, since each chunk of a Web stream is costly. */
+const CHUNK_BYTES = SLICE_BYTES / 2
+
+/** Turns a loop that pushes bytes or text into a `ReadableStream`. The loop runs no faster than the stream is read. */
 export class Producer {
   readonly stream: ReadableStream<Uint8Array>
+  #controller!: ReadableStreamDefaultController<Uint8Array>
   /** Whether the stream has ended, failed or been cancelled. */
-  #stopped = false
+  #isStopped = false
+  #isWanted = false
+  #resume: (() => void) | undefined
   /** Sources that are open and not yet read to their end. */
   readonly #readers = new Map<unknown, SourceReader>()
-  #controller!: ReadableStreamDefaultController<Uint8Array>
-  #wanted = false
-  #resume: (() => void) | undefined
-  readonly #gathered = new ByteBuffer()
-  readonly #gather: (() => void) | undefined
-  #flushDue = false
+  /** What has been pushed and not yet sent: first the bytes, then the text. */
+  readonly #bytes = new ByteBuffer()
+  #text = ''
+  #beforeFlush: (() => void) | undefined
+  #isFlushDue = false
 
-  /** `gather` pushes whatever the caller has been holding back. */
-  constructor(gather?: () => void) {
-    this.#gather = gather
+  constructor() {
     const start = (controller: ReadableStreamDefaultController<Uint8Array>): void => {
       this.#controller = controller
     }
     const pull = (): void => {
-      this.#wanted = true
+      this.#isWanted = true
       this.#resume?.()
     }
     this.stream = new ReadableStream({ start, pull, cancel: () => this.#stop() }, { highWaterMark: 0 })
   }
 
-  /** Runs `produce` from the first read on, and ends or fails the stream as it does. */
-  async run(produce: () => Promise<void>): Promise<void> {
+  /**
+   * Starts `loop` at the first read, and ends or fails the stream as the loop does. A loop that holds bytes back
+   * pushes them in `beforeFlush`.
+   */
+  async run(loop: () => Promise<void>, beforeFlush?: () => void): Promise<void> {
+    this.#beforeFlush = beforeFlush
     try {
       await this.room()
-      await produce()
+      await loop()
       this.#flush()
-      if (!this.#stopped) this.#controller.close()
+      if (!this.#isStopped) this.#controller.close()
     } catch (error) {
       this.#controller.error(error)
     }
     this.#stop()
   }
 
-  /** Takes a copy of the bytes. Small pieces are gathered, since each chunk of a Web stream is costly. */
-  push(bytes: Uint8Array): void {
-    if (bytes.length >= SLICE_BYTES / 2) {
+  /** Bytes are copied, so the caller may use their memory again. */
+  push(chunk: Chunk): void {
+    if (typeof chunk === 'string') this.#text += chunk
+    else if (chunk.length >= CHUNK_BYTES) {
       this.#send()
-      this.#enqueue(bytes)
-    } else this.#gathered.append(bytes)
-    if (this.#gathered.length >= SLICE_BYTES / 2) this.#send()
+      this.#enqueue(chunk)
+    } else {
+      this.#encodeText()
+      this.#bytes.append(chunk)
+    }
+    if (this.#bytes.length + this.#text.length >= CHUNK_BYTES) this.#send()
   }
 
-  /** A promise if the reader has not asked for more yet. After a cancel it never settles. */
+  /** Returns a promise if the reader has not asked for more yet. After a cancel, that promise never settles. */
   room(): Promise<void> | undefined {
-    if (this.#wanted && !this.#stopped) return undefined
+    if (this.#isWanted && !this.#isStopped) return undefined
     return new Promise((resolve) => {
       this.#resume = resolve
+    })
+  }
+
+  /** Sends what has been pushed at the next turn of the event loop, so that a slow source is passed on as it comes. */
+  flushSoon(): void {
+    if (this.#isFlushDue) return
+    this.#isFlushDue = true
+    nextTurn().then(() => {
+      this.#isFlushDue = false
+      this.#flush()
     })
   }
 
@@ -74,9 +95,8 @@ export class Producer {
   async each(source: unknown, visit: Visit): Promise<void> {
     if (!this.#readers.has(source)) this.open([source])
     await this.#readers.get(source)?.each((item) => {
-      const wait = (this.#stopped ? undefined : visit(item)) ?? this.room()
-      this.#flushSoon()
-      return wait
+      this.flushSoon()
+      return (this.#isStopped ? undefined : visit(item)) ?? this.room()
     })
     this.#readers.delete(source)
   }
@@ -98,34 +118,30 @@ export class Producer {
     visit(utf8.end())
   }
 
-  /** Gathering lasts one turn of the event loop at most, so that a slow source is passed on as it comes. */
-  #flushSoon(): void {
-    if (this.#flushDue) return
-    this.#flushDue = true
-    nextTurn().then(() => {
-      this.#flushDue = false
-      this.#flush()
-    })
-  }
-
   #flush(): void {
-    this.#gather?.()
+    this.#beforeFlush?.()
     this.#send()
   }
 
   #send(): void {
-    if (this.#gathered.length > 0) this.#enqueue(this.#gathered.view())
-    this.#gathered.clear()
+    this.#encodeText()
+    if (this.#bytes.length > 0) this.#enqueue(this.#bytes.view())
+    this.#bytes.clear()
+  }
+
+  #encodeText(): void {
+    if (this.#text !== '') this.#bytes.append(utf8Encoder.encode(this.#text))
+    this.#text = ''
   }
 
   #enqueue(bytes: Uint8Array): void {
-    if (this.#stopped) return
-    this.#wanted = false
+    if (this.#isStopped) return
+    this.#isWanted = false
     this.#controller.enqueue(new Uint8Array(bytes))
   }
 
   #stop(): void {
-    this.#stopped = true
+    this.#isStopped = true
     for (const reader of this.#readers.values()) reader.release()
     this.#readers.clear()
   }

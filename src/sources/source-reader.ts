@@ -2,13 +2,13 @@ import { Cost } from '../core/pacer.js'
 import { Queue } from '../core/queue.js'
 import type { Receiver, Source } from './source.js'
 
-/** A promise holds back the next item. */
+/** If it returns a promise, the next item waits for that. */
 export type Visit = (item: unknown) => Promise<void> | undefined
 
-/** Small chunks are read this far ahead, since stopping a stream for each costs more than most visits. */
+/** Small chunks are read this far ahead, since pausing a stream after each one costs more than handling it. */
 const AHEAD_BYTES = 16 * 1024
 
-/** Takes a source at once, and visits its items later. A failure meanwhile is kept until then. */
+/** Opens a source at once, and visits its items later. If the source fails in between, `each` throws its error. */
 export class SourceReader implements Receiver {
   readonly #source: Source
   readonly #items = new Queue<unknown>()

@@ -49,16 +49,16 @@ const readOutput = utf8Reader(OUTPUT_MEMORY)
 /** The writer whose bytes are in the output. */
 let owner: Writer | undefined
 
-/** The one encoder. It hands its bytes to `drain` when there are many, or when another writer needs the memory. */
+/** Writes urlencoded fields. It hands its bytes to `drain` when there are many, or when another writer needs the memory. */
 export class Writer {
-  /** Without a `drain`, what has been flushed. */
+  /** What has been flushed, if there is no `drain`. */
   text = ''
   readonly #style: Style
   readonly #drain: ((bytes: Uint8Array) => void) | undefined
   #length = 0
   #hasFields = false
 
-  /** `drain` sees bytes that last only until it returns. */
+  /** The bytes that `drain` gets are valid only until it returns. */
   constructor(style: Style, drain?: (bytes: Uint8Array) => void) {
     this.#style = style
     this.#drain = drain
@@ -102,7 +102,7 @@ export class Writer {
     if (end !== -1) this.#advance(end)
     else {
       for (let at = 0; at < text.length; ) {
-        // One unit more than can fit, so that the slice never cuts a pair that gets written.
+        // The slice is one unit longer than can fit, so it never cuts a surrogate pair that gets written.
         const { read, written } = utf8Encoder.encodeInto(text.slice(at, at + PIECE + 1), INPUT_BYTES)
         this.#advance(escapeInput(written, this.#length, this.#style))
         at += read
@@ -136,7 +136,7 @@ function escapeAscii(text: string, at: number, style: Style): number {
 /** Escapes `length` bytes of the input into the output from `at` on, and returns where they end. */
 function escapeInput(length: number, at: number, style: Style): number {
   let read = 0
-  // Ids and tokens need no escapes. Testing for that further on would cost other text more than it saves them.
+  // Ids and tokens need no escapes. Only the start is tested for that, since more tests would slow all other text.
   for (; read + 4 <= length && isKept(INPUT.getInt32(read, true)); read += 4, at += 4) {
     OUTPUT.setInt32(at, INPUT.getInt32(read, true), true)
   }

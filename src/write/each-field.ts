@@ -2,8 +2,8 @@
 import { kindOf } from '../core/bytes.js'
 import { isObject } from '../core/check-options.js'
 import { describeKind, isRecord, isStream } from '../core/kinds.js'
-import { NestedWalk, type Visit } from './nested-walk.js'
-import type { ShapeOptions } from './shape-options.js'
+import type { ShapeOptions } from './encode-options.js'
+import { type Visit, walkNested } from './nested-walk.js'
 import { resolve, throughToJson } from './writable.js'
 
 /** Visits the fields of an iterable or a record. */
@@ -13,12 +13,12 @@ export function eachField(fields: unknown, options: ShapeOptions, visit: Visit):
   } else {
     const record = toRecord(fields)
     const inherits = hasKeys(Object.getPrototypeOf(record))
-    // V8 reads a small record fastest in a for-in loop, and asking a large one what it owns would add a third.
+    // V8 reads a small record fastest in a for-in loop, and `hasOwn` for each key would slow a large one by a third.
     for (const key in record) if (!inherits || Object.hasOwn(record, key)) visitValue(key, record[key], options, visit)
   }
 }
 
-/** Fields as something that gives items for {@link visitItem}, at once or in time. */
+/** The fields as an iterable or a stream of items for {@link visitItem}. */
 export function toItems(fields: unknown): object {
   return isObject(fields) && (Symbol.iterator in fields || isStream(fields)) ? fields : Object.entries(toRecord(fields))
 }
@@ -52,7 +52,7 @@ function toKey(key: unknown): string {
 function visitValue(key: string, given: unknown, options: ShapeOptions, visit: Visit): void {
   const value = resolve(key, given, options)
   if (typeof value === 'string') visit(key, value)
-  else if (options.nested) new NestedWalk(options, visit).walk(key, given, value)
+  else if (options.nested) walkNested(key, given, value, options, visit)
   else if (Array.isArray(value)) {
     for (let index = 0; index < value.length; index++) {
       const item = resolve(index, value[index], options)

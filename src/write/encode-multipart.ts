@@ -1,10 +1,11 @@
 import { checkOptions } from '../core/check-options.js'
 import { MULTIPART_TYPE } from '../http/headers.js'
 import { MultipartWriter } from '../multipart/writer.js'
+import { Producer } from '../sources/producer.js'
 import type { Values } from './encode.js'
+import { type Converting, SHAPE_RULES, type ShapeOptions } from './encode-options.js'
 import type { StreamFieldsInit, StreamValue } from './encode-stream.js'
-import { FieldEncoder } from './field-encoder.js'
-import { SHAPE_RULES, type ShapeOptions } from './shape-options.js'
+import { writeFields } from './write-fields.js'
 
 /** A `multipart/form-data` body, and its headers. */
 export interface MultipartBody {
@@ -23,16 +24,11 @@ export function encodeMultipart<Form extends object & Partial<Record<keyof Form,
   options?: ShapeOptions,
 ): MultipartBody
 /** Writes objects and arrays as bracket keys, or values that a replacer converts. */
-export function encodeMultipart(
-  fields: object,
-  options: ShapeOptions & ({ nested: true } | Required<Pick<ShapeOptions, 'replacer'>>),
-): MultipartBody
+export function encodeMultipart(fields: object, options: ShapeOptions & Converting): MultipartBody
 export function encodeMultipart(fields: object, options: ShapeOptions = {}): MultipartBody {
   checkOptions(options, SHAPE_RULES)
-  const { stream, writer } = new FieldEncoder(fields, options, (drain) => new MultipartWriter(drain))
-  return {
-    body: stream,
-    type: `${MULTIPART_TYPE}; boundary=${writer.boundary}`,
-    length: writer.length,
-  }
+  const producer = new Producer()
+  const writer = new MultipartWriter((chunk) => producer.push(chunk))
+  writeFields(fields, options, writer, producer)
+  return { body: producer.stream, type: `${MULTIPART_TYPE}; boundary=${writer.boundary}`, length: writer.length }
 }

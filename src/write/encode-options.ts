@@ -1,6 +1,5 @@
-import { BOOLEAN, checkOptions, oneOf, type Rules } from '../core/check-options.js'
+import { BOOLEAN, checkOptions, FUNCTION, oneOf, type Rules } from '../core/check-options.js'
 import { Style } from '../urlencoded/writer.js'
-import { SHAPE_RULES, type ShapeOptions } from './shape-options.js'
 
 /** How keys and values are escaped. */
 export interface EscapeOptions {
@@ -13,10 +12,31 @@ export interface EscapeOptions {
   escape?: 'rfc3986' | 'whatwg' | 'php' | undefined
 }
 
+/** How objects and arrays become fields. */
+export interface ShapeOptions {
+  /** Writes objects and arrays as bracket keys. Default: `false`. */
+  nested?: boolean | undefined
+  /** With `nested`, writes `items[0].name` for `items[0][name]`. Default: `false`. */
+  dots?: boolean | undefined
+  /** With `nested`, `'merge'` writes `[]` for every index, as Rails expects. Default: `'each'`, which writes indices. */
+  appends?: 'each' | 'merge' | undefined
+  /** Sees each value, with its own name or index, before `toJSON` does, and returns what to write in its place. */
+  replacer?: ((key: string, value: unknown) => unknown) | undefined
+}
+
+/** With either of these options, the fields may hold values of any type. */
+export type Converting = { nested: true } | Required<Pick<ShapeOptions, 'replacer'>>
+
 /** Options of `encode` and `encodeStream`. */
 export interface EncodeOptions extends EscapeOptions, ShapeOptions {}
 
 export const ESCAPE_RULES: Rules = { spaceAsPlus: BOOLEAN, escape: oneOf('rfc3986', 'whatwg', 'php') }
+export const SHAPE_RULES: Rules = {
+  nested: BOOLEAN,
+  dots: BOOLEAN,
+  appends: oneOf('each', 'merge'),
+  replacer: FUNCTION,
+}
 export const ENCODE_RULES: Rules = { ...ESCAPE_RULES, ...SHAPE_RULES }
 
 const STYLES = { rfc3986: Style.Default, whatwg: Style.Whatwg, php: Style.Php }

@@ -1,8 +1,9 @@
 import type { Chunk } from '../core/bytes.js'
+import { Producer } from '../sources/producer.js'
 import { Writer } from '../urlencoded/writer.js'
 import type { FieldInit, FieldsInit, Scalar, Values } from './encode.js'
-import { ENCODE_RULES, type EncodeOptions, styleOf } from './encode-options.js'
-import { FieldEncoder } from './field-encoder.js'
+import { type Converting, ENCODE_RULES, type EncodeOptions, styleOf } from './encode-options.js'
+import { writeFields } from './write-fields.js'
 
 /** A value that `encodeStream` takes: also a `Blob`, or a stream of bytes or strings. */
 export type StreamValue = Scalar | Blob | AsyncIterable<Chunk> | ReadableStream<Chunk>
@@ -23,14 +24,11 @@ export function encodeStream<Form extends object & Partial<Record<keyof Form, Va
   fields: Form,
   options?: EncodeOptions,
 ): ReadableStream<Uint8Array>
-/** Writes a form as a stream of bytes, with objects and arrays as bracket keys. */
-export function encodeStream(fields: object, options: EncodeOptions & { nested: true }): ReadableStream<Uint8Array>
-/** Writes a form as a stream of bytes, with values that a replacer converts. */
-export function encodeStream(
-  fields: object,
-  options: EncodeOptions & Required<Pick<EncodeOptions, 'replacer'>>,
-): ReadableStream<Uint8Array>
+/** Writes objects and arrays as bracket keys, or values that a replacer converts. */
+export function encodeStream(fields: object, options: EncodeOptions & Converting): ReadableStream<Uint8Array>
 export function encodeStream(fields: object, options?: EncodeOptions): ReadableStream<Uint8Array> {
-  const style = styleOf(options, ENCODE_RULES)
-  return new FieldEncoder(fields, options ?? {}, (drain) => new Writer(style, drain)).stream
+  const producer = new Producer()
+  const writer = new Writer(styleOf(options, ENCODE_RULES), (bytes) => producer.push(bytes))
+  writeFields(fields, options ?? {}, writer, producer)
+  return producer.stream
 }

@@ -1,7 +1,14 @@
 import { asChunk } from '../core/bytes.js'
 import { Writer } from '../urlencoded/writer.js'
 import { eachField } from './each-field.js'
-import { ENCODE_RULES, type EncodeOptions, ESCAPE_RULES, type EscapeOptions, styleOf } from './encode-options.js'
+import {
+  type Converting,
+  ENCODE_RULES,
+  type EncodeOptions,
+  ESCAPE_RULES,
+  type EscapeOptions,
+  styleOf,
+} from './encode-options.js'
 import { toWritable } from './writable.js'
 
 /** A value that can be written. Strings are written as UTF-8, and bytes as they are. */
@@ -31,10 +38,8 @@ export function encode<Form extends object & Partial<Record<keyof Form, Values<S
   fields: Form,
   options?: EncodeOptions,
 ): string
-/** Writes a form as a string, with objects and arrays as bracket keys. */
-export function encode(fields: object, options: EncodeOptions & { nested: true }): string
-/** Writes a form as a string, with values that a replacer converts. */
-export function encode(fields: object, options: EncodeOptions & Required<Pick<EncodeOptions, 'replacer'>>): string
+/** Writes objects and arrays as bracket keys, or values that a replacer converts. */
+export function encode(fields: object, options: EncodeOptions & Converting): string
 export function encode(fields: object, options?: EncodeOptions): string {
   const writer = new Writer(styleOf(options, ENCODE_RULES))
   try {

@@ -1,62 +1,55 @@
 import { isObject } from '../core/check-options.js'
 import { quote } from '../core/errors.js'
 import { isRecord } from '../core/kinds.js'
-import type { ShapeOptions } from './shape-options.js'
+import type { ShapeOptions } from './encode-options.js'
 import { resolve } from './writable.js'
 
 export type Visit = (key: string, value: unknown) => void
 
-/** Visits the values inside one object or array, under keys that spell their paths. */
-export class NestedWalk {
-  readonly #options: ShapeOptions
-  readonly #visit: Visit
-  readonly #ancestors: unknown[] = []
-  /** The keys visited so far, where appends merge. */
-  readonly #keys: string[] = []
+/** Visits the values inside an object or an array, under keys that spell their paths. `given` resolved to `value`. */
+export function walkNested(key: string, given: unknown, value: unknown, options: ShapeOptions, visit: Visit): void {
+  const merges = options.appends === 'merge'
+  const ancestors: unknown[] = []
+  /** The keys visited so far, if appends merge. */
+  const keys: string[] = []
 
-  constructor(options: ShapeOptions, visit: Visit) {
-    this.#options = options
-    this.#visit = visit
-  }
-
-  /** `value` is what `given` resolved to. A cycle shows in `given`, since `toJSON` makes a new object each time. */
-  walk(key: string, given: unknown, value: unknown): void {
+  function walk(key: string, given: unknown, value: unknown): void {
     if (Array.isArray(value) || isRecord(value)) {
+      // A cycle shows only in what was given, since `toJSON` makes a new object each time.
       const ancestor = isObject(given) ? given : value
-      if (this.#ancestors.includes(ancestor)) throw new TypeError(`The value of ${quote(key)} contains itself`)
-      this.#ancestors.push(ancestor)
-      if (Array.isArray(value)) this.#walkArray(key, value)
-      else this.#walkRecord(key, value)
-      this.#ancestors.pop()
+      if (ancestors.includes(ancestor)) throw new TypeError(`The value of ${quote(key)} contains itself`)
+      ancestors.push(ancestor)
+      if (Array.isArray(value)) walkArray(key, value)
+      else {
+        for (const [name, member] of Object.entries(value)) {
+          walk(childKey(key, name, options.dots === true), member, resolve(name, member, options))
+        }
+      }
+      ancestors.pop()
     } else if (value !== undefined) {
-      if (this.#options.appends === 'merge') this.#keys.push(key)
-      this.#visit(key, value)
+      if (merges) keys.push(key)
+      visit(key, value)
     }
   }
 
-  #walkRecord(key: string, record: Record<string, unknown>): void {
-    for (const [name, given] of Object.entries(record)) {
-      this.walk(childKey(key, name, this.#options.dots === true), given, resolve(name, given, this.#options))
-    }
-  }
-
-  #walkArray(key: string, array: unknown[]): void {
-    const merges = this.#options.appends === 'merge'
-    // Without gaps, so that an array is read back as an array.
+  function walkArray(key: string, array: unknown[]): void {
+    // Indices are written without gaps, so that an array is read back as an array.
     let written = 0
     let previous: string[] = []
     for (const [index, given] of array.entries()) {
-      const value = resolve(index, given, this.#options)
+      const value = resolve(index, given, options)
       if (value === undefined) continue
-      const start = this.#keys.length
-      this.walk(`${key}[${merges ? '' : written++}]`, given, value)
-      if (this.#keys.length === start) continue
-      if (!startsElement(this.#keys[start], `${key}[]`, previous)) {
+      const start = keys.length
+      walk(`${key}[${merges ? '' : written++}]`, given, value)
+      if (keys.length === start) continue
+      if (!startsElement(keys[start], `${key}[]`, previous)) {
         throw new TypeError(`The elements of ${quote(key)} cannot be told apart without indices; leave out appends`)
       }
-      previous = this.#keys.slice(start)
+      previous = keys.slice(start)
     }
   }
+
+  walk(key, given, value)
 }
 
 /** Whether a reader that merges appends sees an element begin at `key`, after one with the keys `previous`. */

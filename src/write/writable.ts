@@ -3,14 +3,14 @@ import { asBytes, kindOf } from '../core/bytes.js'
 import { isObject } from '../core/check-options.js'
 import { quote } from '../core/errors.js'
 import { describeKind, isRecord, isStream } from '../core/kinds.js'
-import type { ShapeOptions } from './shape-options.js'
+import type { ShapeOptions } from './encode-options.js'
 
-/** What is written in a value's place. */
+/** A value after the replacer and its own `toJSON` have converted it. */
 export function resolve(name: string | number, value: unknown, { replacer }: ShapeOptions): unknown {
   return throughToJson(replacer ? replacer(String(name), value) : value)
 }
 
-/** Bytes and streams are written as they are, and APIs agree on no one way to write a date. */
+/** Calls `toJSON`, except for bytes and streams, which are written as they are, and dates, whose format varies. */
 export function throughToJson(value: unknown): unknown {
   if (!isObject(value) || !('toJSON' in value) || typeof value.toJSON !== 'function') return value
   return kindOf(value) === 'date' || asBytes(value) || isStream(value) ? value : value.toJSON()

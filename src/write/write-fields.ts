@@ -1,0 +1,62 @@
+import { type Chunk, SLICE_BYTES } from '../core/bytes.js'
+import { isBlob, isStream } from '../core/kinds.js'
+import type { FormatWriter, Outgoing } from '../format/writer.js'
+import type { Producer } from '../sources/producer.js'
+import { toItems, visitItem } from './each-field.js'
+import type { ShapeOptions } from './encode-options.js'
+import { toWritable } from './writable.js'
+
+/** Gives fields of any shape to a writer, no faster than the producer's stream is read. */
+export function writeFields(fields: unknown, shape: ShapeOptions, writer: FormatWriter, producer: Producer): void {
+  const items = toItems(fields)
+  // An iterator is not listed beforehand, since it may be endless.
+  const isCollection = Symbol.iterator in items && !('next' in items) && !isStream(items)
+  const known = isCollection ? Array.from(items as Iterable<unknown>).flatMap((item) => expand(item, shape)) : undefined
+  if (known) writer.measure?.(known)
+  // Streams are opened now, since one may fail long before its turn, and last, so that a call that throws takes none.
+  producer.open(known ? streamsOf(known) : [items])
+
+  function writeOne(field: Outgoing): Promise<void> | undefined {
+    const { key, value } = field
+    writer.startField(key, field)
+    const isWhole = typeof value === 'string' || value instanceof Uint8Array
+    if (isWhole && value.length <= SLICE_BYTES) return void writer.write(value as Chunk)
+    return producer.eachSlice(value, (bytes) => writer.write(bytes))
+  }
+
+  async function writeAll(list: Outgoing[]): Promise<void> {
+    for (const field of list) {
+      const wait = writeOne(field) ?? producer.room()
+      if (wait) await wait
+    }
+  }
+
+  function writeItem(item: unknown): Promise<void> | undefined {
+    const list = expand(item, shape)
+    // Most items are one field, which needs no promise.
+    if (list.length === 1) return writeOne(list[0])
+    producer.open(streamsOf(list))
+    return writeAll(list)
+  }
+
+  const loop = async (): Promise<void> => {
+    await (known ? writeAll(known) : producer.each(items, writeItem))
+    writer.end?.()
+  }
+  producer.run(loop, () => writer.flush?.())
+}
+
+/** The fields of one item. What it says about a file is copied, since the caller may change it after the call. */
+function expand(item: unknown, shape: ShapeOptions): Outgoing[] {
+  const fields: Outgoing[] = []
+  const { filename, type, path } = (item ?? {}) as Record<string, unknown>
+  const file = filename === undefined ? undefined : { filename, type, path }
+  visitItem(item, shape, (key, value) => {
+    fields.push({ key, value: isStream(value) || isBlob(value) ? (value as object) : toWritable(key, value), file })
+  })
+  return fields
+}
+
+function streamsOf(fields: Outgoing[]): unknown[] {
+  return fields.map(({ value }) => value).filter(isStream)
+}
