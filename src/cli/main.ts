@@ -2,6 +2,6 @@
 import { run } from './run.js'
 
 run(process.argv.slice(2), process).then((status) => {
-  // Standard input may still be open, though nothing more is wanted from it.
+  // An input that was not read to its end would otherwise keep the process alive.
   process.stderr.write('', () => process.exit(status))
 })

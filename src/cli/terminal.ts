@@ -1,42 +1,51 @@
 import { escapeCharacter } from '../core/errors.js'
-import type { FileRecord } from './file-record.js'
 
-/** What a command has of its process. */
+/** The parts of `process` that the commands use. */
 export type Stdio = Pick<NodeJS.Process, 'stdin' | 'stdout' | 'stderr' | 'env'>
 
 /** Controls, and the marks that reorder text. Joiners stay, since Persian and emoji need them. */
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}\uFEFF]/gu
 const NAMED: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' }
 
-/** Text that can neither command a terminal nor leave its line. */
+/** Escapes whatever would control a terminal or start a new line. */
 export function printable(text: string): string {
   return text.replace(UNPRINTABLE, (character) => NAMED[character] ?? escapeCharacter(character))
 }
 
-/** The same, but with its line breaks and tabs. */
+/** The same, but keeps line breaks and tabs. */
 export function printableLines(text: string): string {
   return text.replace(/\r?\n|\t|([^\r\n\t]+|\r)/g, (whole, inLine) => (inLine ? printable(inLine) : whole))
 }
 
-/** Bytes of any kind as such text, with a line end after them. */
+/** Turns any bytes into printable lines, and ends the last one. */
 export async function* shown(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
   const decoder = new TextDecoder('utf-8', { ignoreBOM: true })
   let held = ''
   for await (const chunk of chunks) {
     const text = held + decoder.decode(chunk, { stream: true })
-    // It may be half of a line end.
+    // A final CR is held back, since an LF may follow in the next chunk.
     held = text.endsWith('\r') ? '\r' : ''
     yield printableLines(held ? text.slice(0, -1) : text)
   }
   yield `${printable(held + decoder.decode())}\n`
 }
 
-/** JSON that is safe to show. It escapes the other controls by itself. */
+/** JSON that is safe to show. `JSON.stringify` alone escapes only the ASCII controls. */
 export function toJson(value: unknown): string {
   return JSON.stringify(value).replace(UNPRINTABLE, escapeCharacter)
 }
 
-/** Where a command's output goes, for those that lay it out. */
+/** What `decode` prints about a file. */
+export interface FileRecord {
+  filename: string
+  /** What the sender gave as the filename, where that has folders in it. */
+  path: string | undefined
+  type: string
+  size: number
+  savedAs: string | undefined
+}
+
+/** Lays out fields for a terminal or for a pipe. */
 export class Screen {
   readonly isTerminal: boolean
   readonly #colours: boolean
@@ -63,7 +72,7 @@ export class Screen {
     return `${this.label(printable(key))} @ ${printable(about)}\n`
   }
 
-  /** A field as a line for the eye or for a program, with the number of the line it came from if it has one. */
+  /** A readable line on a terminal, and a JSON line elsewhere. `line` is the input's line under `--lines`. */
   record(key: string, value: string, line: number | undefined): string {
     if (!this.isTerminal) return `${JSON.stringify(line === undefined ? { key, value } : { line, key, value })}\n`
     return line === undefined ? this.field(key, value) : `${line}: ${this.field(key, value)}`

@@ -47,7 +47,7 @@ async function isAddress(reader: ByteReader, firstKey: string): Promise<boolean>
   return path.endsWith('?') || !/[=&]/.test(path)
 }
 
-/** The rest is still read, since a fault in it counts. */
+/** The bytes before the first `one` or `other`. The rest is still read, so that a fault in it is reported. */
 async function* before(chunks: Chunks, one: number, other: number): AsyncGenerator<Buffer> {
   let isOver = false
   for await (const chunk of chunks) {

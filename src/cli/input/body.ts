@@ -4,16 +4,17 @@ import { Readable } from 'node:stream'
 import type { Place } from '../failure.js'
 import type { Flags } from '../flags.js'
 import { enterAddress } from './address.js'
-import { ByteReader, type Chunks } from './byte-reader.js'
-import { gunzipped, isGzip } from './gzip.js'
+import { ByteReader, type Chunks, peekFirstKey } from './byte-reader.js'
 import type { Input } from './input.js'
-import { refuseJson } from './json.js'
 import { isMultipart, multipartHeaders, refuseChangedLineEnds } from './multipart.js'
 import { oneLine } from './one-line.js'
 import { readAhead } from './read-ahead.js'
 import { announcedBody } from './request-body.js'
 import { cutOff, isRequest, type RequestHeaders, readHead } from './request-head.js'
-import { BLANKS, startText, withoutFinal } from './text.js'
+import { BLANKS, withoutFinal } from './text.js'
+
+/** An object, a string or an array, but not a key in brackets such as `[0].name=`. */
+const JSON_START = /^\s*(\{\s*["}]|"|\[\s*(["{[]|((-?\d[\d.eE+-]*|true|false|null)\s*)?(,|\]\s*$)))/
 
 /** What `fields` and `collect` are given. */
 export interface Body {
@@ -26,18 +27,13 @@ export interface Body {
 
 /** The one body of a file, or with `--lines` one for each line. Each is read to its end before the next. */
 export async function* readBodies(input: Input, path: string | undefined, flags: Flags): AsyncGenerator<Body> {
-  let reader = new ByteReader(input.bytes(path))
-  if (!flags.raw) {
-    input.isCompressed = await isGzip(reader)
-    if (input.isCompressed) reader = new ByteReader(gunzipped(reader.take()))
-    await startText(reader)
-  }
+  const reader = flags.raw ? new ByteReader(input.bytes(path)) : await input.content(path)
   if (flags.lines) yield* bodiesOfLines(reader, flags, input.place)
   else if (flags.raw) yield { chunks: reader.take() }
   else {
     const body = await recognise(reader, flags, input.place)
     input.isCompressed ||= !/^(identity)?$/i.test(body.headers?.['content-encoding'] ?? '')
-    yield { ...body, chunks: readAhead(body.chunks, input.isLive(path)) }
+    yield { ...body, chunks: readAhead(body.chunks) }
   }
 }
 
@@ -74,7 +70,7 @@ async function formOrQuery(reader: ByteReader, place: Place, trim: (chunks: Chun
   await refuseJson(reader, '--raw reads it as a form all the same')
   const queryOf = await enterAddress(reader)
   if (!queryOf) {
-    // As when it is copied from a curl command. The quotes would become part of the first key and the last value.
+    // A body that is copied from a curl command has quotes, which would end up in its first key and last value.
     if ((await reader.peek(1)) === "'")
       throw new Error('The body starts with a quote; remove its quotes, or pass --raw')
     await reader.skip('?')
@@ -107,4 +103,8 @@ async function savedRequest(reader: ByteReader, flags: Flags, place: Place): Pro
   const body = new ByteReader(chunks)
   if (!isCompressed) await (hasParts ? refuseChangedLineEnds(body) : refuseJson(body, 'a tool such as jq reads it'))
   return { chunks: body.take(), headers }
+}
+
+async function refuseJson(reader: ByteReader, advice: string): Promise<void> {
+  if (JSON_START.test(await peekFirstKey(reader))) throw new Error(`The body is JSON, not a form; ${advice}`)
 }

@@ -5,10 +5,10 @@ export type Chunks = AsyncIterable<Buffer>
 
 /** The most that is held in order to see what an input is, or to read one line of a request's head. */
 export const PEEK_BYTES: number = 1024 * 1024
-/** What is searched for is mostly near, so only this much is made text at first. */
+/** A search turns only this many bytes into text at first, since what it looks for is usually near. */
 const STEP_BYTES = 128
 
-/** Chunks with a position and a view ahead. No answer depends on where they were cut. */
+/** Reads chunks as one run of bytes, and can look ahead. No result depends on where the chunks were cut. */
 export class ByteReader {
   /** How many bytes have been taken. */
   offset = 0
@@ -94,7 +94,7 @@ export class ByteReader {
   }
 }
 
-/** The text through a form's first key. A sender may pause after that, so no more is asked for to see what it is. */
+/** The text up to the end of a form's first key. An input is recognised by this alone, since a sender may pause after it. */
 export function peekFirstKey(reader: ByteReader): Promise<string> {
   return reader.peekThrough(/[=&]/)
 }

@@ -1,4 +1,4 @@
-// Knows a multipart body by its first lines.
+// Recognises a multipart body by its first lines.
 import { MULTIPART_TYPE, readContentType } from '../../http/headers.js'
 import type { ByteReader } from './byte-reader.js'
 import type { RequestHeaders } from './request-head.js'

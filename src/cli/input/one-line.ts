@@ -28,7 +28,7 @@ export async function* oneLine(chunks: Chunks, expectsBase64: boolean): AsyncGen
   let before = ''
   let held: Buffer = Buffer.alloc(0)
 
-  /** Gives out what is held, up to a line end that has fewer than `margin` bytes after it to judge it by. */
+  /** Yields what is held, but stops at a line end with fewer than `margin` bytes after it, which cannot be judged yet. */
   function* release(margin: number): Generator<Buffer> {
     let end = held.length
     let isRefused = false

@@ -6,7 +6,7 @@ import { cutOff, type RequestHeaders, readHeaders, readLine } from './request-he
 
 const CHUNK_SIZE = /^([\da-f]{1,12})[ \t]*(;|$)/i
 
-/** The body as the headers delimit it, or `undefined` if they announce none. Leaves them saying one length at most. */
+/** The body as the headers delimit it, or `undefined` if they announce none. It tidies their Content-Length too. */
 export async function announcedBody(reader: ByteReader, headers: RequestHeaders): Promise<Chunks | undefined> {
   const coding = headers['transfer-encoding']?.toLowerCase() ?? 'identity'
   if (coding === 'chunked') {

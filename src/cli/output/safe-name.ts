@@ -1,6 +1,6 @@
 import { utf8Encoder } from '../../core/bytes.js'
 
-/** Of the 255 that file systems allow, the rest is for an extension and a number. */
+/** File systems allow 255 bytes, which leaves room for an extension and a number. */
 const STEM_BYTES = 200
 /** What a terminal or some file system would not take as part of a name. */
 const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}/\\<>:"|?*]/gu

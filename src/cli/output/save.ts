@@ -32,7 +32,7 @@ function replace(path: string, { nlink, uid, gid, mode }: Stats, draft: Draft): 
   })
 }
 
-/** Copies the draft into the file itself. It never yields, so a signal waits until the file is whole. */
+/** Copies the draft into the file itself. It is synchronous, so a signal is not handled until the file is whole. */
 function overwrite(path: string, draft: number): void {
   const file = fs.openSync(path, fs.constants.O_WRONLY)
   try {

@@ -1,0 +1,3 @@
+declare module 'mime-types' {
+  export function lookup(extension: string): string | false
+}
