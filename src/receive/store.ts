@@ -1,8 +1,6 @@
 import { ByteBuffer } from '../core/bytes.js'
 import { ignore } from '../core/errors.js'
 import type { FileField } from '../read/options.js'
-import { SourceReader } from '../sources/source-reader.js'
-import { toSource } from '../sources/to-source.js'
 
 /** Where received files go. `Stored` is what it adds to a file's record. */
 export interface Store<Stream, Stored> {
@@ -15,7 +13,7 @@ export const MEMORY_STORE: Store<unknown, { file: File }> = {
   async save({ stream, filename, type }: FileField<unknown>): Promise<{ file: File }> {
     // One block, so that memory follows the bytes and not the number of chunks.
     const bytes = new ByteBuffer()
-    await new SourceReader(toSource(stream)).each((chunk) => void bytes.append(chunk as Uint8Array))
+    for await (const chunk of stream as AsyncIterable<Uint8Array>) bytes.append(chunk)
     const file = new File([bytes.view() as Uint8Array<ArrayBuffer>], filename, { type })
     bytes.clear()
     return { file }

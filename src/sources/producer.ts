@@ -1,7 +1,8 @@
 import { nextTurn } from '#platform'
 import { asChunk, ByteBuffer, type Chunk, SLICE_BYTES, sliceChunk, utf8Encoder } from '../core/bytes.js'
 import { Utf8Chunks } from '../text/utf8-chunks.js'
-import { SourceReader, type Visit } from './source-reader.js'
+import type { Source } from './source.js'
+import { openSource, type Visit } from './source-reader.js'
 import { toSource } from './to-source.js'
 
 /** Smaller pieces are joined, since each chunk of a Web stream is costly. */
@@ -16,7 +17,7 @@ export class Producer {
   #isWanted = false
   #resume: (() => void) | undefined
   /** Sources that are open and not yet read to their end. */
-  readonly #readers = new Map<unknown, SourceReader>()
+  readonly #readers = new Map<unknown, { source: Source; each: (visit: Visit) => Promise<void> }>()
   /** What has been pushed and not yet sent: first the bytes, then the text. */
   readonly #bytes = new ByteBuffer()
   #text = ''
@@ -56,9 +57,10 @@ export class Producer {
     if (typeof chunk === 'string') this.#text += chunk
     else if (chunk.length >= CHUNK_BYTES) {
       this.#send()
-      this.#enqueue(chunk)
+      this.#enqueue(new Uint8Array(chunk))
     } else {
-      this.#encodeText()
+      if (this.#text !== '') this.#bytes.append(utf8Encoder.encode(this.#text))
+      this.#text = ''
       this.#bytes.append(chunk)
     }
     if (this.#bytes.length + this.#text.length >= CHUNK_BYTES) this.#send()
@@ -87,7 +89,7 @@ export class Producer {
     const sources = streams.map(toSource)
     for (const source of sources) source.checkUnread?.()
     for (const [at, stream] of streams.entries()) {
-      if (!this.#readers.has(stream)) this.#readers.set(stream, new SourceReader(sources[at]))
+      if (!this.#readers.has(stream)) this.#readers.set(stream, { source: sources[at], each: openSource(sources[at]) })
     }
   }
 
@@ -124,25 +126,21 @@ export class Producer {
   }
 
   #send(): void {
-    this.#encodeText()
-    if (this.#bytes.length > 0) this.#enqueue(this.#bytes.view())
+    if (this.#bytes.length > 0) this.#enqueue(new Uint8Array(this.#bytes.view()))
+    if (this.#text !== '') this.#enqueue(utf8Encoder.encode(this.#text))
     this.#bytes.clear()
-  }
-
-  #encodeText(): void {
-    if (this.#text !== '') this.#bytes.append(utf8Encoder.encode(this.#text))
     this.#text = ''
   }
 
   #enqueue(bytes: Uint8Array): void {
     if (this.#isStopped) return
     this.#isWanted = false
-    this.#controller.enqueue(new Uint8Array(bytes))
+    this.#controller.enqueue(bytes)
   }
 
   #stop(): void {
     this.#isStopped = true
-    for (const reader of this.#readers.values()) reader.release()
+    for (const { source } of this.#readers.values()) source.release()
     this.#readers.clear()
   }
 }

@@ -11,7 +11,7 @@ export function writeFields(fields: unknown, shape: ShapeOptions, writer: Format
   const items = toItems(fields)
   // An iterator is not listed beforehand, since it may be endless.
   const isCollection = Symbol.iterator in items && !('next' in items) && !isStream(items)
-  const known = isCollection ? Array.from(items as Iterable<unknown>).flatMap((item) => expand(item, shape)) : undefined
+  const known = isCollection ? expand(items as Iterable<unknown>, shape) : undefined
   if (known) writer.measure?.(known)
   // Streams are opened now, since one may fail long before its turn, and last, so that a call that throws takes none.
   producer.open(known ? streamsOf(known) : [items])
@@ -32,7 +32,7 @@ export function writeFields(fields: unknown, shape: ShapeOptions, writer: Format
   }
 
   function writeItem(item: unknown): Promise<void> | undefined {
-    const list = expand(item, shape)
+    const list = expand([item], shape)
     // Most items are one field, which needs no promise.
     if (list.length === 1) return writeOne(list[0])
     producer.open(streamsOf(list))
@@ -46,14 +46,16 @@ export function writeFields(fields: unknown, shape: ShapeOptions, writer: Format
   producer.run(loop, () => writer.flush?.())
 }
 
-/** The fields of one item. What it says about a file is copied, since the caller may change it after the call. */
-function expand(item: unknown, shape: ShapeOptions): Outgoing[] {
+/** The fields of the items. What an item says about a file is copied, since the caller may change it after the call. */
+function expand(items: Iterable<unknown>, shape: ShapeOptions): Outgoing[] {
   const fields: Outgoing[] = []
-  const { filename, type, path } = (item ?? {}) as Record<string, unknown>
-  const file = filename === undefined ? undefined : { filename, type, path }
-  visitItem(item, shape, (key, value) => {
-    fields.push({ key, value: isStream(value) || isBlob(value) ? (value as object) : toWritable(key, value), file })
-  })
+  for (const item of items) {
+    const { filename, type, path } = (item ?? {}) as Record<string, unknown>
+    const file = filename === undefined ? undefined : { filename, type, path }
+    visitItem(item, shape, (key, value) => {
+      fields.push({ key, value: isStream(value) || isBlob(value) ? (value as object) : toWritable(key, value), file })
+    })
+  }
   return fields
 }
 
