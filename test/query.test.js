@@ -1,5 +1,5 @@
 import assert from 'node:assert'
-import { inspect } from 'node:util'
+import { inspect, isDeepStrictEqual } from 'node:util'
 import { decode, decodeComponent, encode, encodeComponent, get, getAll, has, nest, QueryMap, splitKey } from 'formtap'
 import { describe, expect, test } from 'vitest'
 
@@ -98,6 +98,17 @@ describe('QueryMap', () => {
     expect(inspect(map)).toBe("QueryMap(2) { 'a' => [ '1', '3' ], '__proto__' => [ '2' ] }")
     map.getAll('a').pop()
     expect(map.getAll('a')).toEqual(['1', '3'])
+  })
+
+  test('may be frozen deeply, and still compares by its pairs', () => {
+    const freeze = (object) => {
+      for (const name of Reflect.ownKeys(Object.freeze(object)))
+        if (typeof object[name] === 'object') freeze(object[name])
+      return object
+    }
+    const map = freeze(freeze(decode('a=1')))
+    map.append('b', '2')
+    expect([isDeepStrictEqual(map, decode('a=1&b=2')), isDeepStrictEqual(map, decode('a=1'))]).toEqual([true, false])
   })
 
   test('may be emptied from the front, and filled again', () => {

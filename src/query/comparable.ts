@@ -8,22 +8,23 @@ class Contents {
     this.#source = source
   }
 
-  refresh(): void {
-    this.pairs = Array.from(this.#source)
+  /** Makes `pairs` a getter, which goes on working if the object is frozen. */
+  expose(): void {
+    Reflect.defineProperty(this, 'pairs', { get: () => Array.from(this.#source) })
   }
 }
 
-const REFRESHING: ProxyHandler<Contents> = {
+const EXPOSING: ProxyHandler<Contents> = {
   ownKeys(contents: Contents): (string | symbol)[] {
-    contents.refresh()
+    contents.expose()
     return Reflect.ownKeys(contents)
   },
 }
 
 /**
- * An object that reads the pairs whenever its keys are listed, which is how a comparison begins. A getter would be
- * plainer, but it has to be defined on each map, and that takes far longer than making a proxy.
+ * An object that gets a getter for the pairs when its keys are listed, which is how a comparison begins. Defining the
+ * getter on each map at once would be plainer, but that takes far longer than making a proxy.
  */
 export function comparable(source: Iterable<unknown>): object {
-  return new Proxy(new Contents(source), REFRESHING)
+  return new Proxy(new Contents(source), EXPOSING)
 }
