@@ -22,7 +22,7 @@ describe('grouping', () => {
     ['r[][a]=1&r[][b]=2&r[][a]=3', { appends: 'merge' }, [{ a: '1', b: '2' }, { a: '3' }]],
     ['r[][t][]=1&x=0&r[][t][]=2', { appends: 'merge' }, [{ t: ['1', '2'] }]],
     ['r[0].a=1&r.0.b=2&r.1.a=3&r.10.a=4', { dots: true }, [{ a: '1', b: '2' }, { a: '3' }, { a: '4' }]],
-    ['r[0].a=1&r.0.b=2', {}, []],
+    ['r.count=1&q[0].a=2', {}, []],
     ['r[0][5]=a', { indices: 'compact' }, [['a']]],
     ['r[0][then]=a&r[1][constructor]=b', {}, [JSON.parse('{"then":"a"}'), { constructor: 'b' }]],
   ])('%s with %j', async (body, options, values) => {
@@ -36,6 +36,11 @@ describe('grouping', () => {
     ['', '[3].a=x&b=1', { dots: true }],
   ])('takes the path %j as the name', async (name, body, options) => {
     expect((await read(body, options, name)).rows).toEqual([['3', { a: 'x' }]])
+  })
+
+  test.each(['r[0].a', 'r.0.a', 'r.0', 'r[].a', 'r[0][a].b', 'r.new[a]'])('refuses %s without dots', async (key) => {
+    const refusal = { code: 'ERR_FORM_FORBIDDEN_KEY', key, option: 'dots' }
+    await expect(rows([`${key}=1`], 'r').next()).rejects.toMatchObject(refusal)
   })
 
   test('refuses wrong arguments at once', () => {
@@ -58,9 +63,10 @@ describe('grouping', () => {
       sizes: fc.array(fc.integer({ min: 1, max: 90 }), { minLength: 1 }),
     })
     const agrees = async ({ table, isAppended, isMultipart, sizes, ...shape }) => {
+      const spell = (steps) => steps.filter((step) => shape.dots || step[0] !== '.').join('')
       const pairs = table
         .flatMap((row, at) =>
-          row.flatMap(([steps, isLast]) => [`r[${isAppended ? '' : at}]${steps.join('')}`, ...(isLast ? ['z'] : [])]),
+          row.flatMap(([steps, isLast]) => [`r[${isAppended ? '' : at}]${spell(steps)}`, ...(isLast ? ['z'] : [])]),
         )
         .map((key, at) => [key, `v${at}`])
       const { bytes, options } = isMultipart ? await asMultipart(pairs) : { bytes: encode(pairs) }

@@ -1,5 +1,7 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
+import { FormError, quote } from '../core/errors.js'
 import { Cost, type Pacer } from '../core/pacer.js'
+import { toSlot } from '../nest/branch.js'
 import { allowed } from '../nest/guards.js'
 import type { NestOptions } from '../nest/options.js'
 import { isBelow, keyPrefix, segmentEnd, segmentOf, toPath } from '../nest/split-key.js'
@@ -28,6 +30,7 @@ export class RowBuilder {
   readonly #rest: QueryMap
   readonly #pacer: Pacer
   readonly #name: string[]
+  readonly #dottedName: string[]
   readonly #dots: boolean
   readonly #merges: boolean
   readonly #tree: Tree | CheckedTree<unknown>
@@ -49,6 +52,7 @@ export class RowBuilder {
     this.#dots = options.dots === true
     this.#merges = options.appends === 'merge'
     this.#name = toPath(name, this.#dots)
+    this.#dottedName = toPath(name, true)
     this.#tree = options.schema ? new CheckedTree(options.schema, options) : new Tree(options)
     this.#seen = new SeenIndices(options.limits)
     this.#rowBudget = new TextBudget('A row', options.limits, fields)
@@ -102,6 +106,7 @@ export class RowBuilder {
     const level = this.#name.length
     this.#pacer.spend(Cost.Property * path.length)
     if (!isBelow(path, this.#name)) {
+      if (!this.#dots && key.includes('.')) this.#refuseDottedRow(key)
       this.#restBudget.admit(key, value)
       this.#rest.append(key, value)
       return true
@@ -115,6 +120,15 @@ export class RowBuilder {
     this.#rowBudget.admit(key, value)
     if (path.length === level + 2) this.#spelledName ||= keyPrefix(key, level, this.#dots)
     return true
+  }
+
+  /** A row's field must not end up among the rest. A key such as `items.count` has no index, and belongs there. */
+  #refuseDottedRow(key: string): void {
+    const path = toPath(key, true)
+    if (!isBelow(path, this.#dottedName)) return
+    if (!key.includes('[') && typeof toSlot(path[this.#dottedName.length]) !== 'number') return
+    const reason = `The key ${quote(key)} names a row with dots`
+    throw new FormError('ERR_FORM_FORBIDDEN_KEY', reason, { key, option: 'dots', advice: 'set dots: true to read it' })
   }
 
   #startRow(index: string, key: string): void {
