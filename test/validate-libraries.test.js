@@ -181,3 +181,66 @@ test.each([
   const schema = z.looseRecord(z.string().regex(pattern), z.number())
   expect(await validate([[key, '1']], schema)).toEqual({ [key]: 1 })
 })
+
+describe('Zod', () => {
+  const ticked = z.preprocess((value) => value === 'on', z.boolean())
+  const seen = (inner) => z.preprocess((value) => ({ seen: JSON.stringify(value) }), inner)
+  const Seen = z.object({ seen: z.string(), n: z.number().optional(), b: z.boolean().optional() })
+
+  test.each([
+    ['a=on', ticked, true],
+    ['', ticked, false],
+    ['a=on', ticked.optional(), true],
+    ['a=on', ticked.nullable().meta({ id: 'ticked' }), true],
+    ['a=on&a=1', z.array(ticked), [true, false]],
+    ['a=1,2', z.preprocess((text) => text.split(',').map(Number), z.array(z.number())), [1, 2]],
+    ['a={"n":1}', z.preprocess((text) => JSON.parse(text), z.object({ n: z.number() })), { n: 1 }],
+    ['a=', z.preprocess((text) => text.length, z.number()), 0],
+    ['a.n=1&a.b=on', seen(Seen), { seen: '{"n":"1","b":"on"}' }],
+  ])('preprocess sees the text of %j', async (body, a, expected) => {
+    expect(await read(`${body}&n=1`, z.object({ a, n: z.number() }))).toEqual({ a: expected, n: 1 })
+  })
+
+  test("Python's False is false where it is coerced, too", async () => {
+    expect(await read('a=False', z.object({ a: z.coerce.boolean() }))).toEqual({ a: false })
+  })
+
+  test.each([
+    ['a repeated id', { a: z.number().meta({ id: 'same' }), b: z.boolean().meta({ id: 'same' }) }],
+    ['a computed fallback', { a: z.number().catch(({ value }) => value.length), b: z.boolean() }],
+    ['a bigint default', { a: z.number(), b: z.boolean(), c: z.bigint().default(1n) }],
+  ])('converts in spite of %s', async (_name, members) => {
+    expect(await read('a=1&b=on', z.object(members))).toMatchObject({ a: 1, b: true })
+  })
+
+  test('a schema that fails to describe itself says so, and does not go without conversions', async () => {
+    const a = z.number().default(() => expect.unreachable('no default today'))
+    await expect(read('a=1', z.object({ a }))).rejects.toThrow(/JSON Schema.*no default today/)
+  })
+})
+
+describe('Valibot', () => {
+  const Loose = v.object({ n: v.optional(v.number()), b: v.optional(v.boolean()) })
+  const Chain = v.required(v.object({ n: v.optional(v.number()), kids: v.optional(v.array(v.lazy(() => Chain))) }))
+  const Left = v.object({ l: v.number(), next: v.optional(v.lazy(() => Left)) })
+  const Right = v.object({ r: v.number(), next: v.optional(v.lazy(() => Right)) })
+
+  test.each([
+    ['a.n=1', v.required(Loose), { n: 1, b: false }],
+    ['a.in.n=1', v.required(v.object({ in: v.optional(v.required(Loose)) })), { in: { n: 1, b: false } }],
+    ['a.n=1&a.kids.0.n=2', Chain, { n: 1, kids: [{ n: 2, kids: [] }] }],
+    ['a=1', v.nonNullable(v.nullable(v.number())), 1],
+    ['a=', v.nonNullable(v.nullable(v.boolean())), false],
+    ['a=1', v.pipe(v.nonNullish(v.nullish(v.number())), v.minValue(1)), 1],
+    ['a.n=1&a.m=2', v.intersect([Loose, v.object({ m: v.number() })]), { n: 1, m: 2 }],
+    [
+      'a.in.n=1&a.in.m=2',
+      v.intersect([v.object({ in: Loose }), v.object({ in: v.object({ m: v.number() }) })]),
+      { in: { n: 1, m: 2 } },
+    ],
+    ['a.0.n=1&a.0.m=2', v.intersect([v.array(Loose), v.array(v.object({ m: v.number() }))]), [{ n: 1, m: 2 }]],
+    ['a.l=1&a.r=2&a.next.l=3&a.next.r=4', v.intersect([Left, Right]), { l: 1, r: 2, next: { l: 3, r: 4 } }],
+  ])('converts %s through wrappers and intersections', async (body, a, expected) => {
+    expect(await read(body, valibot({ a }))).toEqual({ a: expected })
+  })
+})

@@ -52,8 +52,12 @@ describe('conversion', () => {
   })
 
   test.each([
-    ...['on', 'true', '1', 'yes', '0&a=1', 'true&a=false', '&a=on'].map((value) => [`a=${value}`, BOOLEAN, true]),
-    ...['off', 'false', '0', 'no', '', '0&a=0'].map((value) => [`a=${value}`, BOOLEAN, false]),
+    ...['on', 'true', 'True', 'ON', 'False&a=True', '1', 'yes', '0&a=1', 'true&a=false', '&a=on'].map((value) => [
+      `a=${value}`,
+      BOOLEAN,
+      true,
+    ]),
+    ...['off', 'false', 'False', 'FALSE', '0', 'no', '', '0&a=0'].map((value) => [`a=${value}`, BOOLEAN, false]),
     ['a=2', BOOLEAN, '2'],
     ['a=0&a=x', BOOLEAN, ['0', 'x']],
     ['a=0&a=1&a=1', BOOLEAN, ['0', '1', '1']],
@@ -68,7 +72,8 @@ describe('conversion', () => {
     ['a=2', { enum: ['1', 2, {}] }, 2],
     ['a=1', { type: 'date' }, '1'],
     ['a=', list(NUMBER), []],
-    ['a[]=1&a[]=&a[]=3', list(NUMBER), [1, 3]],
+    ['a[]=1&a[]=&a[]=3&a[]=&a[]=', list(NUMBER), [1, undefined, 3]],
+    ['a=&a=2', list({ type: ['number', 'null'] }), [null, 2]],
     ['a=1&a=2', list(NUMBER), [1, 2]],
     ['a[][]=1', list(list(NUMBER)), [[1]]],
     ['a.n=1', list(object({ n: NUMBER })), [{ n: 1 }]],
@@ -87,6 +92,13 @@ describe('conversion', () => {
     ['a=1', { $ref: '#/no/where' }, '1'],
   ])('%s for %j', async (body, json, expected) => {
     expect(await member(body, json)).toStrictEqual(expected)
+  })
+
+  test('a blank keeps its place in a list, so that parallel lists stay in step', async () => {
+    const body = 'sku[]=A&qty[]=&sku[]=B&qty[]=5'
+    const order = (qty) => z.object({ sku: z.array(z.string()), qty: z.array(qty) })
+    expect(await read(body, order(z.number().default(1)))).toEqual({ sku: ['A', 'B'], qty: [1, 5] })
+    expect((await refusal(body, order(z.number()))).issues).toMatchObject([{ key: 'qty[]', path: ['qty', 0] }])
   })
 
   test('what is optional and unsent stays missing', async () => {
@@ -183,7 +195,7 @@ describe('failure', () => {
     ['n=1&n=x', numbers, ['n']],
     ['n[]=1&n[]=2&n[]=3', numbers, ['n[]']],
     ['n.0=1&n.1=2&n.2=3', numbers, ['n']],
-    ['n[0]=&n[1]=x', numbers, ['n[1]']],
+    ['n[0]=&n[4]=x', numbers, ['n[0]', 'n[4]']],
     ['', address, ['to.city']],
     ['from[city]=x', address, ['to[city]']],
     ['a.b=1&to[zip]=1', address, ['to[city]']],
@@ -214,6 +226,11 @@ describe('hostile keys', () => {
     const data = await converted('constructor.prototype.x=1&valueOf=2', object({ valueOf: NUMBER, toString: BOOLEAN }))
     expect(JSON.stringify(data)).toBe('{"constructor":{"prototype":{"x":"1"}},"valueOf":2,"toString":false}')
     expect({}.x).toBeUndefined()
+  })
+
+  test.each(['', 'car.n=1'])('an object does not inherit a member that %j leaves out', async (body) => {
+    const schema = z.object({ car: z.object({ constructor: z.string().optional(), toString: z.number().default(1) }) })
+    expect(JSON.stringify(await read(body, schema))).toBe('{"car":{"toString":1}}')
   })
 
   test('huge indices, deep paths and long numerals are read', async () => {

@@ -5,6 +5,11 @@ export function tooDeep(key: string, depth: number): FormError {
   return new FormError('ERR_FORM_TOO_DEEP', reason, { key, option: 'depth' })
 }
 
+export function tooManyContainers(most: number): FormError {
+  const reason = `The keys make more than ${most} objects and arrays`
+  return new FormError('ERR_FORM_TOO_MANY_FIELDS', reason, { option: 'containers' })
+}
+
 export function allowed(segment: string, key: string): string {
   if (segment !== '__proto__') return segment
   throw new FormError('ERR_FORM_FORBIDDEN_KEY', `The key ${quote(key)} names __proto__`, { key })

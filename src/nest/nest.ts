@@ -1,5 +1,5 @@
 import { checkOptions, isObject } from '../core/check-options.js'
-import { QueryMap } from '../query/query-map.js'
+import { QueryMap, type Receiver } from '../query/query-map.js'
 import type { NestedObject } from './branch.js'
 import { NEST_RULES, type NestOptions } from './options.js'
 import { Tree } from './tree.js'
@@ -16,14 +16,14 @@ export function nest(pairs: Iterable<Pair>, options: NestOptions = {}): NestedOb
   if (!isObject(pairs) || !(Symbol.iterator in pairs)) throw new TypeError('nest takes a QueryMap or other pairs')
   checkOptions(options, NEST_RULES)
   const tree = new Tree(options)
-  eachPair(pairs, tree, (value): value is string => typeof value === 'string')
+  eachPair<string>(pairs, tree, (value): value is string => typeof value === 'string')
   return tree.take() as NestedObject
 }
 
 /** Gives each pair to `receiver`, in the order they came. */
 export function eachPair<Value>(
   pairs: Iterable<Pair<Value>>,
-  receiver: { field(key: string, value: Value | string): void },
+  receiver: Receiver<Value>,
   isValue: (value: unknown) => value is Value,
 ): void {
   if (pairs instanceof QueryMap) pairs.replay(receiver)

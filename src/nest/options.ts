@@ -20,7 +20,7 @@ export interface NestOptions extends DialectOptions {
   indices?: 'auto' | 'compact' | 'keys' | undefined
   /** The most segments in one key, the first apart. Default: 32. */
   depth?: number | undefined
-  /** The most objects and arrays, the outermost apart. Default: 1,000,000, or 10,000 in each row of `rows`. */
+  /** The most objects and arrays, the outermost apart. Default: 1,000,000; 250,000 in `validate`; 10,000 in a row. */
   containers?: number | undefined
 }
 

@@ -1,9 +1,8 @@
-import { FormError } from '../core/errors.js'
 import { specimens } from '../core/specimen.js'
 import { LongKeys } from '../query/long-keys.js'
 import { Branch, type NestedValue, type Slot, toSlot } from './branch.js'
 import { type Child, Container, containerIn, type Leaf, Repeats } from './containers.js'
-import { allowed, tooDeep } from './guards.js'
+import { allowed, tooDeep, tooManyContainers } from './guards.js'
 import { belongsIn, openElement } from './merge-appends.js'
 import { DEFAULT_DEPTH, type NestOptions } from './options.js'
 import { segmentEnd, segmentOf, segmentStart, toPath } from './split-key.js'
@@ -55,6 +54,11 @@ export class Tree {
     this.#forSchema = forSchema
     this.#createObject = forSchema ? createObject : createBareObject
     keepSpecimens()
+  }
+
+  /** How many objects and arrays the keys have made so far, the outermost apart. */
+  get containers(): number {
+    return this.#containers
   }
 
   /** Adds a value under its key. */
@@ -217,8 +221,7 @@ export class Tree {
 
   #count<Kind>(container: Kind): Kind {
     if (++this.#containers <= this.#mostContainers) return container
-    const message = `The keys make more than ${this.#mostContainers} objects and arrays`
-    throw new FormError('ERR_FORM_TOO_MANY_FIELDS', message, { option: 'containers' })
+    throw tooManyContainers(this.#mostContainers)
   }
 }
 

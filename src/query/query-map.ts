@@ -10,8 +10,8 @@ import { type FormRecord, RecordBuilder } from './record.js'
 type Text = string | number | bigint | boolean
 
 /** What `replay` gives a form's fields to. */
-export interface Receiver<Value = string> {
-  field(key: string, value: Value | string): void
+export interface Receiver<Value = never> {
+  field: (key: string, value: Value | string) => void
   /** In place of `field`, for a text that its sender labelled as JSON. */
   jsonField?(key: string, value: string): void
 }

@@ -1,34 +1,71 @@
 import { Branch } from '../nest/branch.js'
 import { type Child, Container, type Leaf, Repeats } from '../nest/containers.js'
 import type { Tree } from '../nest/tree.js'
-import { anyOf, isFilePlace, type ListShape, memberShape, type ObjectShape, type Shape, Takes } from './shape.js'
+import type { Budget } from './budget.js'
+import { eachContainer, JsonPart, parseJson } from './json.js'
+import {
+  isFilePlace,
+  type ListShape,
+  memberShape,
+  mergeLists,
+  type ObjectShape,
+  type Shape,
+  Takes,
+  takesFile,
+  takesStructure,
+} from './shape.js'
 import { fromCheckboxPair, fromText } from './text.js'
+import { fillObject, fillTuple } from './unsent.js'
 import { chooseVariant } from './variants.js'
 
 /** Where each item of a list stood in the form: its index, or `'whole'` for a list made of one value. */
 export type Origins = readonly number[] | 'whole'
 
+export interface Issue {
+  path: PropertyKey[]
+  message: string
+}
+
+/** More than an error has room for. Bad JSON is slow to find, so none is parsed after this many issues. */
+const MOST_ISSUES = 2000
+/** Other text is no attempt at JSON, and gets the schema's own message. */
+const LOOKS_LIKE_JSON = /^(?:\s*[[{]|null$)/
+
 /** Turns an unfinished tree into what a shape wants. Throughout, `undefined` stands for a missing value. */
 export class Conversion {
+  /** The faults that the schema could not be relied on to find. */
+  readonly issues: Issue[] = []
   readonly #tree: Tree
+  readonly #budget: Budget
+  readonly #depth: number
+  readonly #hasJsonParts: boolean
+  /** Where the value that is being converted will be in the result. */
+  readonly #path: PropertyKey[] = []
   /** Only for the lists whose items have moved. */
   #origins: Map<unknown, Origins> | undefined
 
-  constructor(tree: Tree) {
+  /** `depth` is how many levels the result may have. */
+  constructor(tree: Tree, budget: Budget, depth: number, hasJsonParts: boolean) {
     this.#tree = tree
+    this.#budget = budget
+    this.#depth = depth
+    this.#hasJsonParts = hasJsonParts
   }
 
   originsOf(list: unknown): Origins | undefined {
     return this.#origins?.get(list)
   }
 
-  /** `mayWrap` is off inside a list of one, or a list of itself would be wrapped for ever. */
+  /** `mayWrap` is off inside a list of one, or a schema that is a list of itself would be wrapped for ever. */
   convert(child: Child, shape: Shape, mayWrap = true): unknown {
-    if (typeof child === 'string' || !(child instanceof Branch)) return this.#fromLeaf(child, shape, mayWrap)
+    if (typeof child === 'string') return this.#fromText(child, shape, mayWrap)
+    if (child instanceof JsonPart) return this.#fromJsonPart(child, shape, mayWrap)
+    if (!(child instanceof Branch)) return this.#fromFile(child, shape, mayWrap)
+    if (shape.takes & Takes.AsSent) return this.#asSent(child)
     const { lists, objects } = shape
     if (child instanceof Repeats) {
       if (lists.length > 0) return this.#toList(child, lists)
-      return fromCheckboxPair(child.toItems(), shape) ?? this.#tree.toValue(child)
+      return fromCheckboxPair(child.toItems(), shape) ?? this.#asSent(child)
     }
     const looksLikeList = !child.keyed && (child.indices === child.length || objects.length === 0)
     if (looksLikeList && lists.length > 0) return this.#toList(child, lists)
@@ -36,53 +73,103 @@ export class Conversion {
       const members = child.toMembers()
       return this.#toObject(members, chooseVariant(objects, members))
     }
-    return mayWrap && lists.length > 0 ? this.#wrap(child, lists) : this.#tree.toValue(child)
+    return mayWrap && lists.length > 0 ? this.#wrap(child, lists) : this.#asSent(child)
   }
 
-  #fromLeaf(leaf: Leaf, shape: Shape, mayWrap: boolean): unknown {
-    if (typeof leaf === 'string') {
-      const value = fromText(leaf, shape)
-      if (value !== undefined || leaf === '') return value
-    } else if (isFilePlace(shape)) return leaf
-    return mayWrap && shape.lists.length > 0 ? this.#wrap(leaf, shape.lists) : leaf
+  #convertAt(step: PropertyKey, child: Child, shape: Shape, mayWrap = true): unknown {
+    // Most values are text that converts at once, and need no path.
+    const plain = typeof child === 'string' ? fromText(child, shape) : undefined
+    if (plain !== undefined) return plain
+    this.#path.push(step)
+    const value = this.convert(child, shape, mayWrap)
+    this.#path.pop()
+    return value
   }
 
-  /** Converts in place: the branch's object has its keys already, and is safe from huge indices. */
+  #fromText(text: string, shape: Shape, mayWrap: boolean): unknown {
+    const value = fromText(text, shape)
+    if (value !== undefined || text === '') return value
+    if (takesStructure(shape) && LOOKS_LIKE_JSON.test(text)) {
+      const isItem = mayWrap && shape.lists.some(({ prefix, rest }) => fromText(text, prefix[0] ?? rest) !== undefined)
+      if (!isItem) return this.#fromJson(text, shape)
+    }
+    return mayWrap && shape.lists.length > 0 ? this.#wrap(text, shape.lists) : text
+  }
+
+  #fromJsonPart({ sent, text }: JsonPart, shape: Shape, mayWrap: boolean): unknown {
+    const isWanted = takesStructure(shape) && (typeof sent === 'string' || !takesFile(shape))
+    if (!isWanted || sent === '') return this.convert(sent, shape, mayWrap)
+    return shape.takes & Takes.AsSent ? text : this.#fromJson(text, shape)
+  }
+
+  #fromJson(text: string, { takes, lists, objects }: Shape): unknown {
+    const levels = this.#depth - this.#path.length
+    const value = this.issues.length < MOST_ISSUES ? parseJson(text, levels, this.#budget) : undefined
+    if (value === undefined) return this.#refuse('Expected valid JSON')
+    // Clients that send a list as one part for each item send a list of one as a single part.
+    const isItem = lists.length > 0 && objects.length === 0 && (takes & ~Takes.Null) === 0
+    return isItem && value !== null && !Array.isArray(value) ? [value] : value
+  }
+
+  #fromFile(file: Leaf, shape: Shape, mayWrap: boolean): unknown {
+    const isAsSent = (shape.takes & Takes.AsSent) !== 0
+    if (isFilePlace(shape) || !takesStructure(shape) || (isAsSent && takesFile(shape))) return file
+    if (mayWrap && !isAsSent && shape.lists.length > 0) return this.#wrap(file, shape.lists)
+    // A schema would take the file for an object whose members are all missing, and might fill in their defaults.
+    return this.#refuse('Expected fields or JSON, not a file')
+  }
+
+  /** Notes an issue, and gives what the schema gets in place of the value while it looks for others. */
+  #refuse(message: string): string {
+    if (this.issues.length < MOST_ISSUES) this.issues.push({ path: [...this.#path], message })
+    return ''
+  }
+
+  /** What `nest` would make of a branch. */
+  #asSent(branch: Branch<Leaf>): unknown {
+    const value = this.#tree.toValue(branch)
+    if (this.#hasJsonParts) eachContainer(value, unwrapJsonParts)
+    return value
+  }
+
+  /** Converts in place, because the branch's object has its keys already and is safe from huge indices. */
   #toObject(members: Record<string, unknown>, object: ObjectShape): object {
     for (const name in members) {
       // biome-ignore lint/suspicious/noPrototypeBuiltins: V8 makes this spelling free in a for-in loop, and not hasOwn.
       if (!Object.prototype.hasOwnProperty.call(members, name)) continue
       const child = members[name] as Child
-      const value = this.convert(child, memberShape(object, name))
+      const value = this.#convertAt(name, child, memberShape(object, name))
       if (value === undefined) delete members[name]
       else if (value !== child) members[name] = value
     }
-    return fillUnsent(members, object, NO_OBJECTS)
+    return fillObject(members, object, this.#budget)
   }
 
+  /** Gaps between indices close, except in a tuple. A blank keeps its place, so that parallel lists stay in step. */
   #toList(branch: Branch<Leaf>, lists: ListShape[]): unknown[] {
-    const { prefix, rest, minItems } = mergeLists(lists)
+    const list = mergeLists(lists)
+    const { prefix, rest } = list
     const children = branch.toItems()
     const indices = branch.indices === branch.length ? undefined : branch.usedIndices()
-    const items: unknown[] = prefix.map(() => undefined)
-    const origins = prefix.map((_, place) => place)
+    const items: unknown[] = new Array(prefix.length + children.length).fill(undefined)
+    const origins = indices && prefix.map((_, place) => place)
+    let end = prefix.length
     for (let at = 0; at < children.length; at++) {
       const index = indices ? indices[at] : at
-      const item = this.convert(children[at], index < prefix.length ? prefix[index] : rest)
-      if (index < prefix.length) items[index] = item
-      else if (item !== undefined) {
-        items.push(item)
-        origins.push(index)
-      }
+      const place = index < prefix.length ? index : end++
+      items[place] = this.#convertAt(place, children[at], index < prefix.length ? prefix[index] : rest)
+      if (origins) origins[place] = index
     }
-    if (prefix.length > 0) fillTuple(items, prefix, minItems)
-    if (items.length > 0 && origins[items.length - 1] !== items.length - 1) this.#noteOrigins(items, origins)
+    if (prefix.length > 0) fillTuple(items, list, this.#budget)
+    const shortest = Math.min(list.minItems, prefix.length)
+    while (items.length > shortest && items.at(-1) === undefined) items.pop()
+    if (origins) this.#noteOrigins(items, origins)
     return items
   }
 
   #wrap(child: Child, lists: ListShape[]): unknown[] {
     const { prefix, rest } = mergeLists(lists)
-    const items = [this.convert(child, prefix[0] ?? rest, false)]
+    const items = [this.#convertAt(0, child, prefix[0] ?? rest, false)]
     this.#noteOrigins(items, 'whole')
     return items
   }
@@ -93,42 +180,6 @@ export class Conversion {
   }
 }
 
-const NO_OBJECTS: readonly ObjectShape[] = []
-
-/**
- * What a required place holds when the form has nothing for it. An object is made so that its checkboxes can be
- * false and its issues can name its inputs. `open` holds the objects being made, so that a cycle ends.
- */
-function unsentValue({ takes, lists, objects }: Shape, open: readonly ObjectShape[]): unknown {
-  if (takes & Takes.Boolean) return false
-  if (lists.length > 0) return []
-  if (takes !== 0 || objects.length !== 1 || open.includes(objects[0])) return undefined
-  return fillUnsent({}, objects[0], [...open, objects[0]])
-}
-
-function fillUnsent(members: Record<string, unknown>, object: ObjectShape, open: readonly ObjectShape[]): object {
-  for (const name of object.required) {
-    const value = Object.hasOwn(members, name) ? undefined : unsentValue(memberShape(object, name), open)
-    if (value !== undefined) members[name] = value
-  }
-  return members
-}
-
-/** A tuple's items keep their places, so only those at its end can be left out. */
-function fillTuple(items: unknown[], prefix: Shape[], minItems: number): void {
-  for (const [place, shape] of prefix.slice(0, minItems).entries()) {
-    if (items[place] === undefined) items[place] = unsentValue(shape, NO_OBJECTS)
-  }
-  while (items.length > minItems && items.at(-1) === undefined) items.pop()
-}
-
-function mergeLists(lists: ListShape[]): ListShape {
-  if (lists.length === 1) return lists[0]
-  const length = Math.max(...lists.map((list) => list.prefix.length))
-  return {
-    prefix: Array.from({ length }, (_, place) => anyOf(lists.map((list) => list.prefix[place] ?? list.rest))),
-    rest: anyOf(lists.map((list) => list.rest)),
-    minItems: Math.min(...lists.map((list) => list.minItems)),
-    maxItems: Math.max(...lists.map((list) => list.maxItems)),
-  }
+function unwrapJsonParts(container: Record<string, unknown>): void {
+  for (const [name, value] of Object.entries(container)) if (value instanceof JsonPart) container[name] = value.sent
 }

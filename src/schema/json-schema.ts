@@ -1,5 +1,4 @@
-// Gets a schema's JSON Schema, and reduces its references and combinators to plain alternatives.
-import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec'
+// Reduces a JSON Schema's references and combinators to plain alternatives.
 import { isObject } from '../core/check-options.js'
 import { decodeComponent } from '../query/decode.js'
 
@@ -15,38 +14,21 @@ export interface Keywords {
   format?: string
   properties?: Record<string, JsonSchema>
   patternProperties?: Record<string, JsonSchema>
-  additionalProperties?: JsonSchema
+  additionalProperties?: JsonSchema | undefined
   required?: string[]
   prefixItems?: JsonSchema[]
-  items?: JsonSchema | JsonSchema[]
+  items?: JsonSchema | JsonSchema[] | undefined
   additionalItems?: JsonSchema
   minItems?: number
   maxItems?: number
   maxLength?: number
   contentMediaType?: string
+  not?: JsonSchema
+  /** Our own keyword, for a place where the user's function converts what was sent. */
+  preprocessed?: boolean
 }
 
 export type JsonSchema = Keywords | boolean
-
-/** What makes each library write `{}` for a part such as a date, where it would give up on the whole. */
-const LENIENT = new Map<string, Record<string, unknown>>([
-  ['zod', { unrepresentable: 'any' }],
-  ['valibot', { errorMode: 'ignore' }],
-  ['arktype', { fallback: ({ base }: { base: unknown }) => base }],
-])
-
-/** The JSON Schema of what a schema takes in, or `undefined` if it offers none. */
-export function jsonSchemaOf(schema: StandardSchemaV1): Keywords | undefined {
-  const { vendor, jsonSchema } = schema['~standard'] as StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>
-  for (const target of ['draft-2020-12', 'draft-07']) {
-    try {
-      return jsonSchema?.input({ target, libraryOptions: LENIENT.get(vendor) })
-    } catch {
-      // Throwing is the standard's way to say that a target is not supported.
-    }
-  }
-  return undefined
-}
 
 /** The ways to satisfy a schema. `open` holds the schemas being expanded, so that a cycle ends. */
 export function alternativesOf(schema: JsonSchema, root: Keywords, open: JsonSchema[] = []): Keywords[] {
@@ -67,13 +49,40 @@ export function typesOf({ type }: Keywords): string[] | undefined {
 function both(one: Keywords, other: Keywords): Keywords {
   const types = typesOf(one)
   const otherTypes = typesOf(other)
+  const properties = new Map(Object.entries(one.properties ?? {}))
+  for (const [name, schema] of Object.entries(other.properties ?? {})) {
+    properties.set(name, intersect(properties.get(name), schema) ?? schema)
+  }
+  const [items, otherItems] = [one.items, other.items]
   return {
     ...one,
     ...other,
     type: types && otherTypes ? types.filter((type) => otherTypes.includes(type)) : (types ?? otherTypes),
-    properties: { ...one.properties, ...other.properties },
+    properties: Object.fromEntries(properties),
+    additionalProperties: intersect(one.additionalProperties, other.additionalProperties),
+    items: Array.isArray(items) || Array.isArray(otherItems) ? (otherItems ?? items) : intersect(items, otherItems),
     required: [...(one.required ?? []), ...(other.required ?? [])],
   }
+}
+
+/** For each schema, the intersections that begin with it. */
+const intersections = new WeakMap<Keywords, Map<Keywords, Keywords>>()
+
+/** The same two schemas always give the same object, so that reading two recursive schemas comes to an end. */
+function intersect(one: JsonSchema | undefined, other: JsonSchema | undefined): JsonSchema | undefined {
+  if (typeof one !== 'object' || typeof other !== 'object') return typeof one === 'object' ? one : (other ?? one)
+  if (includes(one, other)) return one
+  if (includes(other, one)) return other
+  const known = intersections.get(one) ?? new Map<Keywords, Keywords>()
+  const intersection = known.get(other) ?? { allOf: [one, other] }
+  intersections.set(one, known.set(other, intersection))
+  return intersection
+}
+
+/** Whether a schema already demands all that another does, by being it or an intersection with it. */
+function includes(whole: JsonSchema, part: JsonSchema): boolean {
+  if (whole === part || (typeof whole === 'object' && whole.allOf?.some((each) => includes(each, part)))) return true
+  return typeof part === 'object' && part.allOf !== undefined && part.allOf.every((each) => includes(whole, each))
 }
 
 /** A reference that leads out of the document, or nowhere, allows anything. */

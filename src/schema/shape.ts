@@ -1,6 +1,7 @@
 // What a schema wants at each place, worked out once from its JSON Schema.
 import type { StandardSchemaV1 } from '@standard-schema/spec'
-import { alternativesOf, type JsonSchema, jsonSchemaOf, type Keywords, typesOf } from './json-schema.js'
+import { alternativesOf, type JsonSchema, type Keywords, typesOf } from './json-schema.js'
+import { jsonSchemaOf } from './libraries.js'
 
 /** The kinds of single value that a place takes. They combine. */
 export const enum Takes {
@@ -10,6 +11,8 @@ export const enum Takes {
   Null = 8,
   /** Something that JSON Schema cannot express, which may be a file. */
   Opaque = 16,
+  /** What was sent, unconverted, since the user's own function converts it. */
+  AsSent = 32,
 }
 
 /** One kind of file that a place takes. */
@@ -40,6 +43,8 @@ export interface ObjectShape {
   patterns: [RegExp, Shape][]
   rest: Shape
   required: string[]
+  /** Its properties that every ordinary object inherits, such as `constructor`. */
+  inherited: string[]
 }
 
 /** For a place of which the schema says nothing. What the form has there stays as it is. */
@@ -76,6 +81,18 @@ export function anyOf(choices: Shape[]): Shape {
     files: known.flatMap((shape) => shape.files),
     lists: [...new Set(known.flatMap((shape) => shape.lists))],
     objects: [...new Set(known.flatMap((shape) => shape.objects))],
+  }
+}
+
+/** The list that takes whatever any of these does. */
+export function mergeLists(lists: ListShape[]): ListShape {
+  if (lists.length === 1) return lists[0]
+  const length = Math.max(...lists.map((list) => list.prefix.length))
+  return {
+    prefix: Array.from({ length }, (_, place) => anyOf(lists.map((list) => list.prefix[place] ?? list.rest))),
+    rest: anyOf(lists.map((list) => list.rest)),
+    minItems: Math.min(...lists.map((list) => list.minItems)),
+    maxItems: Math.max(...lists.map((list) => list.maxItems)),
   }
 }
 
@@ -133,7 +150,9 @@ class ShapeReader {
 
   #allow(shape: Shape, keywords: Keywords): void {
     const literals = 'const' in keywords ? [keywords.const] : keywords.enum
-    const types = typesOf(keywords)
+    const forbidsNull = typeof keywords.not === 'object' && keywords.not.type === 'null'
+    const types = typesOf(keywords)?.filter((type) => !(forbidsNull && type === 'null'))
+    if (keywords.preprocessed) shape.takes |= Takes.AsSent | Takes.AnyText
     if (literals) {
       for (const literal of literals) {
         shape.literals.add(literal)
@@ -163,6 +182,7 @@ class ShapeReader {
       patterns: Object.entries(patternProperties).map(([pattern, schema]) => [toRegExp(pattern), this.read(schema)]),
       rest: this.read(additionalProperties),
       required,
+      inherited: Object.keys(properties).filter((name) => name in Object.prototype),
     }
   }
 }

@@ -5,6 +5,7 @@ import { keyPrefix, toPath } from '../nest/split-key.js'
 import { Tree } from '../nest/tree.js'
 import { childKey } from '../write/nested-walk.js'
 import type { Conversion } from './conversion.js'
+import { memberOf } from './sample.js'
 
 /** A name in brackets, as opposed to an index. */
 const BRACKETED_NAME = /\[\d*[^\d\]]/
@@ -33,8 +34,10 @@ export class Spelling {
     let segments = this.#from
     for (const [at, step] of path.entries()) {
       const origins = conversion.originsOf(data)
-      data = (data as Record<PropertyKey, unknown> | null | undefined)?.[step]
+      data = memberOf(data, step)
       if (origins === 'whole') continue
+      // What lies inside a JSON value or a file has no input of its own.
+      if (typeof sent === 'string') break
       const name = String(origins?.[step as number] ?? step)
       const child = sent instanceof Container || sent instanceof Repeats ? sent.get(toSlot(name)) : undefined
       if (child === undefined) return this.#unsentKey(sent, segments, path.slice(at))

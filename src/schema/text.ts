@@ -17,14 +17,19 @@ export function fromText(text: string, { takes, literals }: Shape): unknown {
   if (takes & Takes.AnyText || (literals.size > 0 && literals.has(text))) return text
   if (text === '') return takes & Takes.Null ? null : undefined
   const number = takes & Takes.Number ? toNumber(text) : undefined
-  return number ?? (takes & Takes.Boolean ? BOOLEANS.get(text) : undefined) ?? (takes & Takes.Opaque ? text : undefined)
+  return number ?? (takes & Takes.Boolean ? toBoolean(text) : undefined) ?? (takes & Takes.Opaque ? text : undefined)
 }
 
 /** Whether a checkbox is ticked, if the values are those of one and of the hidden input that goes with it. */
 export function fromCheckboxPair(values: unknown[], { takes }: Shape): boolean | undefined {
   if (values.length !== 2 || (takes & (Takes.Boolean | Takes.AnyText)) !== Takes.Boolean) return undefined
-  const states = values.map((value) => value !== '' && BOOLEANS.get(value as string))
+  const states = values.map((value) => (typeof value === 'string' ? value !== '' && toBoolean(value) : undefined))
   return states.includes(undefined) ? undefined : states.includes(true)
+}
+
+/** Case does not matter, since Python and .NET send `True`. */
+function toBoolean(text: string): boolean | undefined {
+  return BOOLEANS.get(text) ?? (text.length <= 'false'.length ? BOOLEANS.get(text.toLowerCase()) : undefined)
 }
 
 function toNumber(text: string): number | undefined {

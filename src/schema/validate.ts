@@ -1,11 +1,13 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
 import { checkOptions, isObject } from '../core/check-options.js'
 import { isBlob } from '../core/kinds.js'
-import type { Attachment, Leaf } from '../nest/containers.js'
 import { eachPair, type Pair } from '../nest/nest.js'
 import { NEST_RULES, type NestOptions } from '../nest/options.js'
 import type { QueryMap, Receiver } from '../query/query-map.js'
 import { CheckedTree, SCHEMA } from './checked-tree.js'
+import { isJsonType, JsonPart, readJsonFiles } from './json.js'
+import { placeInSchema } from './place.js'
+import { isStandIn } from './stand-in.js'
 
 const DEFAULTS: NestOptions = { dots: true }
 
@@ -29,25 +31,32 @@ export async function validate<Schema extends StandardSchemaV1>(
   const [expected, isSchema] = SCHEMA
   if (!isSchema(schema)) throw new TypeError(`validate takes ${expected} as its second argument`)
   if (options !== undefined) checkOptions(options, NEST_RULES)
-  const tree = new CheckedTree(schema, options ? { ...options, dots: options.dots ?? true } : DEFAULTS)
-  if (isObject(form) && Symbol.iterator in form) addPairs(form as Iterable<Pair<Leaf>>, tree)
-  else if (isObject(form) && 'replay' in form) (form as Upload).replay(tree)
+  const nesting = options ? { ...options, dots: options.dots ?? true } : DEFAULTS
+  const tree = new CheckedTree(schema, nesting)
+  const jsonFiles: [string, JsonPart][] = []
+  const field = (key: string, value: string | Blob): void => {
+    if (typeof value === 'string') tree.field(key, value)
+    else if (isUntouchedInput(value)) return
+    else if (isJsonType(value.type) && !isStandIn(value) && placeInSchema(schema, key, nesting).takesJson) {
+      const part = new JsonPart(value)
+      jsonFiles.push([key, part])
+      tree.field(key, part)
+    } else tree.field(key, value)
+  }
+  const jsonField = (key: string, text: string): void => tree.field(key, new JsonPart(text))
+  if (isObject(form) && Symbol.iterator in form)
+    eachPair<string | Blob>(form as Iterable<Pair<string | Blob>>, { field, jsonField }, isLeaf)
+  else if (isObject(form) && 'replay' in form) (form as Upload).replay({ field, jsonField })
   else throw new TypeError('validate takes a QueryMap, an upload, FormData or other pairs')
+  if (jsonFiles.length > 0) await readJsonFiles(jsonFiles)
   return tree.take()
 }
 
-function addPairs(pairs: Iterable<Pair<Leaf>>, tree: CheckedTree<unknown>): void {
-  const field = (key: string, value: Leaf): void => {
-    if (!isUntouchedInput(value)) tree.field(key, value)
-  }
-  eachPair(pairs, { field }, isLeaf)
-}
-
-function isLeaf(value: unknown): value is Leaf {
+function isLeaf(value: unknown): value is string | Blob {
   return typeof value === 'string' || isBlob(value)
 }
 
 /** What a browser sends for a file input in which nothing was chosen. */
-function isUntouchedInput(value: Leaf): boolean {
-  return typeof value !== 'string' && 'name' in value && value.name === '' && (value as Attachment).size === 0
+function isUntouchedInput(file: Blob): boolean {
+  return 'name' in file && file.name === '' && file.size === 0
 }

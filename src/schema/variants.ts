@@ -1,9 +1,8 @@
 // Decides which members of a union of objects a form means.
-import type { Child } from '../nest/containers.js'
 import { anyOf, memberShape, type ObjectShape, type Shape, Takes, UNKNOWN } from './shape.js'
 import { fromText } from './text.js'
 
-type Members = Record<string, Child>
+type Members = Record<string, unknown>
 
 /** The variant that fits best. Several that fit equally count as one, which takes whatever any of them does. */
 export function chooseVariant(variants: ObjectShape[], members: Members): ObjectShape {
@@ -57,5 +56,6 @@ function merge(variants: ObjectShape[], members: Members): ObjectShape {
     patterns: variants.flatMap((variant) => variant.patterns),
     rest: anyOf(variants.map((variant) => variant.rest)),
     required,
+    inherited: variants.flatMap((variant) => variant.inherited),
   }
 }

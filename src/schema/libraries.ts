@@ -1,0 +1,77 @@
+// Gets a schema's JSON Schema. Each library needs its own options to describe all that a conversion has to know.
+import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec'
+import type { Keywords } from './json-schema.js'
+
+type Describe = (libraryOptions?: Record<string, unknown>) => Keywords
+
+/** Each is told to write `{}` for a part such as a date, where it would otherwise give up on the whole schema. */
+const LIBRARIES = new Map<string, (describe: Describe) => Keywords>([
+  ['zod', describeZod],
+  ['valibot', describeValibot],
+  ['arktype', (describe) => describe({ fallback: ({ base }: { base: unknown }) => base })],
+])
+
+/** The JSON Schema of what a schema takes in, or `undefined` if it offers none. */
+export function jsonSchemaOf(schema: StandardSchemaV1): Keywords | undefined {
+  const { vendor, jsonSchema } = schema['~standard'] as StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>
+  if (jsonSchema === undefined) return undefined
+  const library = LIBRARIES.get(vendor)
+  for (const target of ['draft-2020-12', 'draft-07']) {
+    const describe: Describe = (libraryOptions) => jsonSchema.input({ target, libraryOptions })
+    try {
+      return library ? library(describe) : describe()
+    } catch (cause) {
+      // Throwing is the standard's way to say that a target is not supported, but these libraries support the first.
+      if (library) throw new TypeError(`The schema failed to give its JSON Schema: ${cause}`, { cause })
+    }
+  }
+  return undefined
+}
+
+interface ZodSchema {
+  _zod: { def: { type: string; in?: ZodSchema } }
+}
+
+function describeZod(describe: Describe): Keywords {
+  // Zod describes `z.preprocess` by what its function returns, and not by what it takes.
+  const override = ({ zodSchema, jsonSchema }: { zodSchema: ZodSchema; jsonSchema: Keywords }): void => {
+    if (zodSchema._zod.def.in?._zod.def.type === 'transform') jsonSchema.preprocessed = true
+  }
+  const options = { unrepresentable: 'any', override }
+  try {
+    return describe(options)
+  } catch {
+    // Zod refuses two schemas with the same `id`. With an empty registry of metadata, it sees no ids.
+    return describe({ ...options, metadata: new Map() })
+  }
+}
+
+interface ValibotSchema {
+  type: string
+  wrapped?: ValibotSchema
+}
+
+const VALIBOT_WRAPPERS = ['non_optional', 'non_nullable', 'non_nullish']
+/** A lazy schema can make new wrappers whenever it is asked, so the search for them needs an end. */
+const MOST_PASSES = 16
+
+/**
+ * Valibot writes `{}` for the wrappers that `required` and `nonNullable` make. So what they wrap is handed back to it
+ * as definitions to refer to. Those may hold more wrappers, which take another pass.
+ */
+function describeValibot(describe: Describe): Keywords {
+  const names = new Map<ValibotSchema, string>()
+  for (let pass = 1; ; pass++) {
+    const known = names.size
+    const definitions = Object.fromEntries(Array.from(names, ([schema, name]) => [name, schema]))
+    const overrideSchema = ({ valibotSchema }: { valibotSchema: ValibotSchema }): Keywords | undefined => {
+      const { type, wrapped } = valibotSchema
+      if (wrapped === undefined || !VALIBOT_WRAPPERS.includes(type)) return undefined
+      if (!names.has(wrapped)) names.set(wrapped, `wrapped${names.size}`)
+      const $ref = `#/$defs/${names.get(wrapped)}`
+      return type === 'non_optional' ? { $ref } : { $ref, not: { type: 'null' } }
+    }
+    const root = describe({ errorMode: 'ignore', definitions, overrideSchema })
+    if (names.size === known || pass === MOST_PASSES) return root
+  }
+}

@@ -1,0 +1,42 @@
+// What a required place holds when the form has nothing for it.
+import { type Budget, Weight } from './budget.js'
+import { isFilePlace, type ListShape, memberShape, type ObjectShape, type Shape, Takes } from './shape.js'
+
+const NO_OBJECTS: readonly ObjectShape[] = []
+
+/** `open` holds the objects that are being made, so that a schema which requires itself comes to an end. */
+export function fillObject(
+  members: Record<string, unknown>,
+  object: ObjectShape,
+  budget: Budget,
+  open: readonly ObjectShape[] = NO_OBJECTS,
+): object {
+  for (const name of object.required) {
+    const value = Object.hasOwn(members, name) ? undefined : unsentValue(memberShape(object, name), budget, open)
+    if (value === undefined) continue
+    budget.spend(Weight.Unsent)
+    members[name] = value
+  }
+  // The schema would take an inherited member, such as `constructor`, for one that was sent.
+  for (const name of object.inherited) if (!Object.hasOwn(members, name)) Object.setPrototypeOf(members, null)
+  return members
+}
+
+export function fillTuple(items: unknown[], { prefix, minItems }: ListShape, budget: Budget): void {
+  budget.spend(Weight.Unsent * prefix.length)
+  for (const [place, shape] of prefix.slice(0, minItems).entries()) {
+    if (items[place] === undefined) items[place] = unsentValue(shape, budget, NO_OBJECTS)
+  }
+}
+
+/** An object is made so that its checkboxes can be false and its issues can name its inputs. */
+function unsentValue(shape: Shape, budget: Budget, open: readonly ObjectShape[]): unknown {
+  const { takes, lists, objects } = shape
+  if (takes & Takes.AsSent) return undefined
+  if (takes & Takes.Boolean) return false
+  if (lists.length > 0) return []
+  // An untouched file input is left out of a form, so this is where it gets the `null` that a blank would.
+  if (isFilePlace(shape)) return takes & Takes.Null ? null : undefined
+  if (takes !== 0 || objects.length !== 1 || open.includes(objects[0])) return undefined
+  return fillObject({}, objects[0], budget, [...open, objects[0]])
+}

@@ -1,0 +1,99 @@
+// Forms that are costly to validate, within the default limits of `collect` over HTTP.
+// `node test/support/costly-forms.js NAME` validates one with the build, and prints the outcome and the cost as JSON.
+import { fileURLToPath } from 'node:url'
+import { toStandardJsonSchema } from '@valibot/to-json-schema'
+import { type } from 'arktype'
+import * as v from 'valibot'
+import { z } from 'zod'
+
+const times = (count, make) => Array.from({ length: count }, (_, at) => make(at))
+const repeat = (count, make) => () => times(count, make).join('&')
+const json = (count, item) => () => `items=[${times(count, () => item)}]`
+const columns = (schema, count = 20) => Object.fromEntries(times(count, (at) => [`c${at}`, schema]))
+const table = (row) => z.object({ items: z.array(row) })
+
+const Row = z.object(columns(z.string()))
+const Node = z.object({ ...columns(z.string()), kids: z.array(z.lazy(() => Node)) })
+// Only the schema can tell that 9 is too much.
+const digit = z.number().max(5)
+const Chain = z.object({
+  n: digit.optional(),
+  list: z.array(digit).optional(),
+  k: z.lazy(() => Chain).optional(),
+})
+const Link = z.object({ ...columns(z.string()), k: z.lazy(() => Link).optional() })
+const deep = '[k]'.repeat(30)
+const emptyRows = repeat(100_000, () => 'items[][x]=')
+const badNumbers = repeat(100_000, () => 'items[][n]=x')
+const numbers = z.object({ n: z.number() })
+const valibot = (row) => toStandardJsonSchema(v.object({ items: v.array(v.object(row)) }))
+
+/** The body, the schema and the status of the answer. */
+export const FORMS = {
+  'empty rows': [emptyRows, table(Row), 422],
+  'empty rows, Valibot': [emptyRows, valibot(columns(v.string())), 422],
+  'empty rows, ArkType': [emptyRows, type({ items: type(columns('string')).array() }), 422],
+  'empty rows in a union': [emptyRows, z.union([table(Row), numbers]), 422],
+  'empty rows behind preprocess': [emptyRows, z.preprocess((form) => form, table(Row)), 422],
+  'empty rows in a record': [repeat(100_000, (at) => `r${at}[x]=`), z.record(z.string(), Row), 422],
+  'empty rows as JSON': [json(49_000, '{}'), table(Row), 422],
+  'rows of unticked boxes': [emptyRows, table(z.object(columns(z.literal(true), 9))), 422],
+  'rows of empty lists': [emptyRows, table(z.object(columns(z.array(z.string()).min(1), 9))), 422],
+  'rows of unsent objects': [emptyRows, table(z.object(columns(z.object(columns(z.boolean()))))), 413],
+  'recursive lists': [repeat(4000, () => `${'kids[][kids]'}${'[][kids]'.repeat(14)}[][x]=`), Node, 422],
+  'recursive objects': [repeat(8000, () => `items[]${deep}[x]=`), table(Link), 422],
+  'too many levels in all': [repeat(100_000, () => `items[]${deep}[x]=`), table(Chain), 413],
+  'bad numbers': [badNumbers, table(numbers), 422],
+  'bad numbers, Valibot': [badNumbers, valibot({ n: v.number() }), 422],
+  'bad numbers, ArkType': [badNumbers, type({ items: type({ n: 'number' }).array() }), 422],
+  'bad addresses': [badNumbers, table(z.object({ n: z.email().min(5) })), 422],
+  'bad addresses, ArkType': [badNumbers, type({ items: type({ n: 'string.email' }).array() }), 422],
+  'bad addresses as JSON': [
+    json(1, `{"to":[${times(99_000, () => '"x"')}]}`),
+    table(z.object({ to: z.array(z.email()) })),
+    422,
+  ],
+  'bad values in deep rows': [repeat(550, () => `items[]${deep}[n]=9`), table(Chain), 422],
+  'too many deep rows': [repeat(8000, () => `items[]${deep}[n]=9`), table(Chain), 413],
+  'bad values at every level': [
+    repeat(10_000, (at) => `items[${Math.floor(at / 26)}]${'[k]'.repeat(at % 26)}[n]=9`),
+    table(Chain),
+    422,
+  ],
+  'bad values at a middling depth': [repeat(99_000, () => `items[0]${'[k]'.repeat(2)}[list][]=9`), table(Chain), 422],
+  'bad values in one deep list': [repeat(8800, () => `items[0]${'[k]'.repeat(28)}[list][]=9`), table(Chain), 422],
+  'forgiven rows before empty ones': [
+    repeat(100_000, (at) => (at < 2000 ? 'first[][x]=' : 'items[][x]=')),
+    z.object({ first: z.array(Row).catch([]), items: z.array(Row) }),
+    422,
+  ],
+  'bad JSON': [repeat(100_000, () => 'items[]={'), table(Row), 422],
+  'wrong types as JSON': [json(99_000, '0'), table(Row), 422],
+  'huge JSON': [json(10_000_000, '{}'), table(Row), 413],
+  'sparse records': [repeat(100_000, () => 'items[][1000]=1'), table(z.record(z.string(), z.number())), 413],
+  'valid table': [repeat(100_000, (at) => `items[${Math.floor(at / 20)}][c${at % 20}]=a`), table(Row), 200],
+  'valid checkboxes': [emptyRows, table(z.object(columns(z.boolean(), 9))), 200],
+  'valid lists': [emptyRows, table(z.object(columns(z.array(z.string()), 9))), 200],
+  'valid deep rows': [repeat(550, () => `items[]${deep}[n]=1`), table(Chain), 200],
+  'valid JSON': [json(4700, JSON.stringify(columns('a'))), table(Row), 200],
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  const { decode, validate } = await import('../../dist/index.js')
+  const [body, schema] = FORMS[process.argv[2]]
+  const form = decode(body())
+  const before = { rss: process.memoryUsage.rss(), time: process.cpuUsage(), clock: performance.now() }
+  const error = await validate(form, schema).then(
+    () => undefined,
+    (error) => error,
+  )
+  const { user, system } = process.cpuUsage(before.time)
+  const cost = {
+    ms: Math.round(performance.now() - before.clock),
+    processorMs: Math.round((user + system) / 1000),
+    peakMiB: Math.round((process.resourceUsage().maxRSS * 1024 - before.rss) / 2 ** 20),
+  }
+  console.log(
+    JSON.stringify({ status: error ? error.status : 200, errorBytes: JSON.stringify(error ?? '').length, ...cost }),
+  )
+}
