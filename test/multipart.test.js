@@ -20,6 +20,7 @@ test.each([
   ['text and files keep their order', form(file('x', 'p.md', '# P\r\n'), ONE, file('x', 'q.md', 'Q'), text('k', 'w')), [['x', got('p.md', '# P\r\n')], ['k', 'v'], ['x', got('q.md', 'Q')], ['k', 'w']]],
   ['no parts', form(), []],
   ['a value is not unescaped', form(text('k', '%22+%0A&=\uFEFF')), [['k', '%22+%0A&=\uFEFF']]],
+  ['a BOM that starts a value is data', form(text('k', '\uFEFFé')), [['k', '\uFEFFé']]],
   ['an empty name and value', form(text('', '')), [['', '']]],
   ['empty data that shares its line end', `--edge\r\n${head('name="k"')}--edge--`, [['k', '']]],
   ['an untouched input is nothing', form(file('x', '', '', 'Content-Type: application/octet-stream'), ONE), [['k', 'v']]],

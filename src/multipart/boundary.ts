@@ -34,11 +34,11 @@ export class Delimiter {
   static #loaded: Delimiter | undefined
 
   readonly length: number
-  readonly #boundary: string
+  readonly boundary: string
 
   constructor(boundary: string) {
     this.length = boundary.length + 4
-    this.#boundary = boundary
+    this.boundary = boundary
   }
 
   /**
@@ -79,7 +79,7 @@ export class Delimiter {
   }
 
   #load(): void {
-    const boundary = this.#boundary
+    const { boundary } = this
     for (let at = (Delimiter.#loaded?.length ?? 0) - 4; at >= 0; at--) OFFSETS[hash(DELIMITER, at)] = 0
     Delimiter.#loaded = this
     DELIMITER.setInt32(0, Byte.Return | (Byte.LineFeed << 8) | (Byte.Hyphen << 16) | (Byte.Hyphen << 24), true)

@@ -78,7 +78,7 @@ export class PartReader {
     if (this.#part === Part.UnnamedFile) this.#startFile(this.#file as FileHead)
     if (this.#part === Part.Skipped) return
     if (this.#part === Part.Text || this.#base64) this.decoded += this.#charset.cost * (to - from)
-    const bytes = to - from === span.bytes.length ? span.bytes : span.bytes.subarray(from, to)
+    const bytes = span.slice(from, to)
     if (this.#base64) this.#decode(this.#base64, bytes)
     else this.#take(bytes, span.lasting)
   }

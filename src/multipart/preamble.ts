@@ -10,18 +10,18 @@ const BOM = [0xef, 0xbb, 0xbf]
  */
 export class Preamble {
   /** Two hyphens and the boundary. */
-  readonly wanted: string
+  readonly #wanted: string
   /** Where in the body a boundary may start: after the BOM, or after the last LF that a search stopped at. */
   #lineStart = 0
 
   constructor(boundary: string) {
-    this.wanted = `--${boundary}`
+    this.#wanted = `--${boundary}`
   }
 
   /** Where the next boundary starts; or else where the last bytes start, which are too few to hold one. */
   find(span: Span, from: number): number {
     const { bytes, offset } = span
-    const { wanted } = this
+    const wanted = this.#wanted
     let at = from
     if (offset + at === 0 && bytes[0] === BOM[0] && bytes[1] === BOM[1] && bytes[2] === BOM[2]) {
       at = this.#lineStart = BOM.length

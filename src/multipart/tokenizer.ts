@@ -35,7 +35,6 @@ export class MultipartTokenizer implements FormatTokenizer {
   offset = 0
   readonly #settings: Settings
   readonly #delimiter: Delimiter
-  readonly #preamble: Preamble
   readonly #lasting: boolean
   readonly #parts: PartReader
   readonly #utf8 = new Utf8Chunks()
@@ -44,15 +43,16 @@ export class MultipartTokenizer implements FormatTokenizer {
   /** How many bytes of an unfinished head have been searched for its end. */
   #searched = 0
   #parsedHeadBytes = 0
+  #preamble: Preamble | undefined
   #state = State.Preamble
-  /** The last place in this part where other bytes followed a closing boundary, which made it data, and the first. */
+  /** The last place in this part where other bytes followed a closing boundary, which made it data; or -1. */
   #strayOffset = -1
+  /** The first of those bytes. */
   #strayByte = 0
 
   constructor(handlers: Handlers, settings: Settings, boundary: string, lasting: boolean) {
     this.#settings = settings
     this.#delimiter = new Delimiter(boundary)
-    this.#preamble = new Preamble(boundary)
     this.#lasting = lasting
     this.#parts = new PartReader(handlers, settings)
     keepSpecimens()
@@ -135,8 +135,11 @@ export class MultipartTokenizer implements FormatTokenizer {
   /** Returns where the bytes after the first boundary, or the undecided, begin. */
   #skipPreamble(span: Span, from: number, last: boolean): number {
     for (let at = from; ; ) {
-      const start = this.#preamble.find(span, at)
-      at = start + this.#preamble.wanted.length
+      // Nearly every body starts with its boundary, and needs no search.
+      const isFirst = span.offset + at === 0 && this.#delimiter.startsBare(span.view, 0, span.bytes.length)
+      this.#preamble ??= isFirst ? undefined : new Preamble(this.#delimiter.boundary)
+      const start = this.#preamble?.find(span, at) ?? 0
+      at = start + this.#delimiter.length - 2
       const line = this.#readLine(span, at, last)
       if (line === Line.Undecided) return start
       if (line !== Line.Data) return this.#passBoundary(span, line)
