@@ -1,4 +1,5 @@
 import { CharsetDecoder } from '#platform'
+import { detached } from '../core/bytes.js'
 import { FormError, quote, WRONG_HEADERS } from '../core/errors.js'
 import { standardLabel } from './charset-aliases.js'
 
@@ -79,20 +80,22 @@ function lastCharacter(bytes: Uint8Array): number {
 
 export const UTF8: Charset = new Charset(new TextDecoder('utf-8', { ignoreBOM: true }))
 
-/** One per charset, since a decoder is costly to set up. */
+/** One for each charset, under each label that has found it. A decoder is costly to set up, and labels are few. */
 const known = new Map<string, Charset>([
   [UTF8.name, UTF8],
   ['utf8', UTF8],
 ])
 
 export function findCharset(label: string): Charset | undefined {
-  return byLabel(label) ?? byLabel(standardLabel(label))
+  const name = label.trim().toLowerCase()
+  const charset = known.get(name) ?? byLabel(name) ?? byLabel(standardLabel(name))
+  // A copy, since the label may be cut from a long header.
+  if (charset && !known.has(name)) known.set(detached(name), charset)
+  return charset
 }
 
 /** UTF-16 is left out because `&` and `=` are not single bytes in it. */
 function byLabel(label: string): Charset | undefined {
-  const common = known.get(label.toLowerCase())
-  if (common) return common
   let decoder: Decoder
   try {
     decoder = new CharsetDecoder(label)
