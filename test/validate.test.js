@@ -197,6 +197,7 @@ describe('failure', () => {
     ['n.0=1&n.1=2&n.2=3', numbers, ['n']],
     ['n[0]=&n[4]=x', numbers, ['n[0]', 'n[4]']],
     ['', address, ['to.city']],
+    ['to=', address, ['to.city']],
     ['from[city]=x', address, ['to[city]']],
     ['a.b=1&to[zip]=1', address, ['to[city]']],
     ['p[1]=1', z.object({ p: z.tuple([z.number(), z.number()]) }), ['p[0]']],

@@ -1,3 +1,4 @@
+import { isObject } from '../core/check-options.js'
 import { Branch } from '../nest/branch.js'
 import { type Child, Container, type Leaf, Repeats } from '../nest/containers.js'
 import type { Tree } from '../nest/tree.js'
@@ -18,8 +19,8 @@ import { fromCheckboxPair, fromText } from './text.js'
 import { fillObject, fillTuple } from './unsent.js'
 import { chooseVariant } from './variants.js'
 
-/** Where each item of a list stood in the form: its index, or `'whole'` for a list made of one value. */
-export type Origins = readonly number[] | 'whole'
+/** Where a list's items stood in the form: at these indices, as one `'whole'` value, or inside one `'json'` value. */
+export type Origins = readonly number[] | 'whole' | 'json'
 
 export interface Issue {
   path: PropertyKey[]
@@ -41,7 +42,7 @@ export class Conversion {
   readonly #hasJsonParts: boolean
   /** Where the value that is being converted will be in the result. */
   readonly #path: PropertyKey[] = []
-  /** Only for the lists whose items have moved. */
+  /** Only for the values whose contents are not where the form's keys put them. */
   #origins: Map<unknown, Origins> | undefined
 
   /** `depth` is how many levels the result may have. */
@@ -108,7 +109,9 @@ export class Conversion {
     if (value === undefined) return this.#refuse('Expected valid JSON')
     // Clients that send a list as one part for each item send a list of one as a single part.
     const isItem = lists.length > 0 && objects.length === 0 && (takes & ~Takes.Null) === 0
-    return isItem && value !== null && !Array.isArray(value) ? [value] : value
+    const result = isItem && value !== null && !Array.isArray(value) ? [value] : value
+    if (isObject(result)) this.#noteOrigins(result, 'json')
+    return result
   }
 
   #fromFile(file: Leaf, shape: Shape, mayWrap: boolean): unknown {
@@ -174,7 +177,7 @@ export class Conversion {
     return items
   }
 
-  #noteOrigins(list: unknown[], origins: Origins): void {
+  #noteOrigins(list: object, origins: Origins): void {
     this.#origins ??= new Map()
     this.#origins.set(list, origins)
   }

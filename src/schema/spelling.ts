@@ -34,10 +34,10 @@ export class Spelling {
     let segments = this.#from
     for (const [at, step] of path.entries()) {
       const origins = conversion.originsOf(data)
+      // What lies inside JSON, or inside a text that the schema itself parses, has no input of its own.
+      if (origins === 'json' || typeof data === 'string') break
       data = memberOf(data, step)
       if (origins === 'whole') continue
-      // What lies inside a JSON value or a file has no input of its own.
-      if (typeof sent === 'string') break
       const name = String(origins?.[step as number] ?? step)
       const child = sent instanceof Container || sent instanceof Repeats ? sent.get(toSlot(name)) : undefined
       if (child === undefined) return this.#unsentKey(sent, segments, path.slice(at))
