@@ -1,6 +1,6 @@
 import { specimens } from '../core/specimen.js'
 import { LongKeys } from '../query/long-keys.js'
-import { Branch, type NestedValue, type Slot, toSlot } from './branch.js'
+import { Branch, type Slot, toSlot } from './branch.js'
 import { type Child, Container, containerIn, type Leaf, Repeats } from './containers.js'
 import { allowed, tooDeep, tooManyContainers } from './guards.js'
 import { belongsIn, openElement } from './merge-appends.js'
@@ -18,6 +18,10 @@ interface Column {
 
 /** Gathers values under their paths. Taking the result empties it, so one tree can build row after row. */
 export class Tree {
+  /** Each key that is added is listed here, if a subclass provides the list. */
+  protected keys: string[] | undefined
+  /** The segment from which paths were added. It must be the same for all the values of one result. */
+  protected firstSegment = 0
   readonly #indices: NestOptions['indices']
   readonly #depth: number
   readonly #mostContainers: number
@@ -57,7 +61,7 @@ export class Tree {
   }
 
   /** How many objects and arrays the keys have made so far, the outermost apart. */
-  get containers(): number {
+  protected get containers(): number {
     return this.#containers
   }
 
@@ -73,8 +77,10 @@ export class Tree {
     const start = this.#prefix.length
     if (parent === undefined || key.slice(0, start) !== this.#prefix) return false
     const slot = this.#lastSlot(key, start)
-    if (slot !== undefined) this.#place(parent, slot, value)
-    return slot !== undefined
+    if (slot === undefined) return false
+    this.keys?.push(key)
+    this.#place(parent, slot, value)
+    return true
   }
 
   /** Begins an empty tree at `start` in a key, so that those with one more segment from there are siblings. */
@@ -87,6 +93,8 @@ export class Tree {
 
   /** Adds a value under the segments of its key's `path` from `from` on. Depth counts the whole path. */
   add(key: string, path: readonly string[], from: number, value: Leaf): void {
+    this.keys?.push(key)
+    this.firstSegment = from
     let last = path.length - 1
     if (last > this.#depth) throw tooDeep(key, this.#depth)
     // No later key can reach into the lists of a final `[][]`, so they need no containers.
@@ -125,8 +133,8 @@ export class Tree {
   }
 
   /** The finished value: an object, unless paths were added from a later segment than their first. */
-  take(): NestedValue {
-    return this.toValue(this.takeUnfinished()) as NestedValue
+  take(): unknown {
+    return this.toValue(this.takeUnfinished())
   }
 
   /** The outermost value while its branches can still become either arrays or objects. */
@@ -156,6 +164,7 @@ export class Tree {
     const parent = this.#containerAt(this.#table, toSlot(allowed(row, key)), key)
     this.#parent = parent
     this.#prefix = key.slice(0, end)
+    this.keys?.push(key)
     this.#place(parent, slot, value)
     return true
   }

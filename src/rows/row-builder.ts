@@ -33,7 +33,7 @@ export class RowBuilder {
   readonly #dottedName: string[]
   readonly #dots: boolean
   readonly #merges: boolean
-  readonly #tree: Tree | CheckedTree<unknown>
+  readonly #tree: Tree
   readonly #seen: SeenIndices
   readonly #rowBudget: TextBudget
   readonly #restBudget: TextBudget

@@ -1,5 +1,4 @@
-// A schema reports each member that each object lacks, and cannot be told to stop. So a small form of many empty rows
-// would cost it millions of issues. Such a form is tried first with only its beginning, which is enough to refuse it.
+// Cuts converted data off after so many of the faults that can be seen without running its schema.
 import { isObject } from '../core/check-options.js'
 import { toSlot } from '../nest/branch.js'
 import { type Budget, Weight } from './budget.js'
@@ -17,11 +16,6 @@ const WIDEST_GAP = 1024
  */
 export function sampleOf(data: unknown, shape: Shape, mostFaults: number, budget: Budget): unknown {
   return new Sampler(mostFaults, budget).sample(data, shape, 0)
-}
-
-/** Whether the value at a path is whole in the sample, so that an issue with it is an issue with the data too. */
-export function isWholeAt(path: readonly PropertyKey[], sample: unknown, data: unknown): boolean {
-  return Object.is(path.reduce(memberOf, sample), path.reduce(memberOf, data))
 }
 
 export function memberOf(value: unknown, step: PropertyKey): unknown {
