@@ -35,6 +35,13 @@ test('a form whose faults the schema forgives is given whole', async () => {
   expect(data).toEqual({ items: Array(5000).fill(null), tags: ['a'], to: { a: 'b' } })
 })
 
+test('a rule across fields does not refuse a valid form for what a sample lacks', async () => {
+  const schema = z
+    .object({ count: z.number(), n: z.array(z.coerce.number()) })
+    .refine(({ count, n }) => count === n.length, { path: ['count'] })
+  expect((await read(`count=5000${'&n=%2B1'.repeat(5000)}`, schema)).n).toHaveLength(5000)
+})
+
 test('containers raises the bound on values', async () => {
   const body = `items=[${Array(200_000).fill(1)}]`
   const schema = z.object({ items: z.array(z.number()) })

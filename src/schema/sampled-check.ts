@@ -8,6 +8,8 @@ import { shapeOf } from './shape.js'
 
 /** About as many issues as an error has room for. */
 const FIRST_FAULTS = 1000
+/** Fewer may come from a rule across fields, such as a total, which only the sample breaks. */
+const CONVINCING_ISSUES = 100
 /** A sample with this many is refused for any issue, since a union reports only one for all that it holds. */
 const MOST_FAULTS = 32_000
 
@@ -25,9 +27,10 @@ export function checkInSamples<Output>(
   const result = schema['~standard'].validate(sample)
   if (Object.is(sample, data)) return result
   const judge = ({ issues = [] }: StandardSchemaV1.Result<Output>): Verdict<Output> | Promise<Verdict<Output>> => {
-    const certain = issues.filter((issue) => isWholeAt(pathOf(issue), sample, data))
-    if (certain.length > 0) return { issues: certain, isPartial: true }
-    if (issues.length > 0 && faults >= MOST_FAULTS) return { issues, isPartial: true }
+    const likely = issues.filter((issue) => isWholeAt(pathOf(issue), sample, data))
+    if (likely.length >= CONVINCING_ISSUES || (issues.length > 0 && faults >= MOST_FAULTS)) {
+      return { issues: likely.length > 0 ? likely : issues, isPartial: true }
+    }
     // The schema forgave what looked like faults, or objected only to the sample being short.
     return checkInSamples(schema, data, mostContainers, 2 * faults)
   }
