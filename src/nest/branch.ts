@@ -1,7 +1,8 @@
 // The containers that bracket keys describe, while it is still open whether each is an array or an object.
 import { makeSparse } from './sparse.js'
 
-export type Twig<Leaf = string> = Leaf | Branch<Leaf>
+/** A value, or a branch that holds more nodes. */
+export type TreeNode<Leaf = string> = Leaf | Branch<Leaf>
 
 /** What {@link nest} builds. */
 export type NestedValue = string | NestedValue[] | NestedObject
@@ -25,7 +26,7 @@ export function toSlot(segment: string): Slot {
   return index
 }
 
-/** Children under indices and names. */
+/** A node with children, each under an index or a name. */
 export class Branch<Leaf = string> {
   /** One more than the highest index. */
   length = 0
@@ -33,13 +34,13 @@ export class Branch<Leaf = string> {
   keyed = false
   #indices = 0
   #hasBranches = false
-  /** An only child waits here, so that a chain of them is cheap to build and to refuse. */
-  #only: Twig<Leaf> | undefined
+  /** A single child needs no array or object yet, which makes a very deep key cheap to build and to refuse. */
+  #only: TreeNode<Leaf> | undefined
   #onlySlot: Slot | undefined
   /** The children, while their indices are 0, 1, 2 and so on. */
-  #items: Twig<Leaf>[] | undefined
-  /** The children, once they are anything else. This becomes the finished object. */
-  #members: Record<string, Twig<Leaf>> | undefined
+  #items: TreeNode<Leaf>[] | undefined
+  /** The children, once one has a name or an index out of sequence. This becomes the finished object. */
+  #members: Record<string, TreeNode<Leaf>> | undefined
   #sparse = false
   readonly #createObject: () => object
 
@@ -52,7 +53,7 @@ export class Branch<Leaf = string> {
     return this.#indices
   }
 
-  get(slot: Slot): Twig<Leaf> | undefined {
+  get(slot: Slot): TreeNode<Leaf> | undefined {
     if (this.#only !== undefined) return slot === this.#onlySlot ? this.#only : undefined
     if (this.#members === undefined) return typeof slot === 'number' ? this.#items?.[slot] : undefined
     const child = this.#members[slot]
@@ -60,10 +61,10 @@ export class Branch<Leaf = string> {
     return child === undefined || Object.hasOwn(this.#members, slot) ? child : undefined
   }
 
-  set(slot: Slot, child: Twig<Leaf>): void {
+  set(slot: Slot, child: TreeNode<Leaf>): void {
     if (typeof child !== 'string') this.#hasBranches = true
     else if (typeof slot === 'string') {
-      // Text under a name, as most children are, ends any chain.
+      // Most children are text under a name. Such a branch will be an object, so make that at once.
       this.keyed = true
       const members = this.#members ?? this.toMembers()
       members[slot] = child
@@ -83,12 +84,12 @@ export class Branch<Leaf = string> {
     }
   }
 
-  push(child: Twig<Leaf>): void {
+  push(child: TreeNode<Leaf>): void {
     this.set(this.length, child)
   }
 
-  /** Pushes each child. It may keep the array. */
-  pushAll(children: Twig<Leaf>[]): void {
+  /** Pushes each child. The branch may keep the array, so the caller must not use it again. */
+  pushAll(children: TreeNode<Leaf>[]): void {
     if (this.keyed || this.length > 0) for (const child of children) this.push(child)
     else {
       this.#items = children
@@ -105,7 +106,7 @@ export class Branch<Leaf = string> {
     return root
   }
 
-  /** Its own array or object, which goes among the `unfinished` if it still holds branches. */
+  /** Gives the branch's array or object, and adds it to `unfinished` if it still holds branches. */
   open(isArray: (branch: Branch<Leaf>) => boolean, unfinished: object[]): object {
     const value = !this.keyed && isArray(this) ? this.toItems() : this.toMembers()
     if (this.#hasBranches) unfinished.push(value)
@@ -113,19 +114,19 @@ export class Branch<Leaf = string> {
   }
 
   /** The children by their slots, in the branch's own object. */
-  toMembers(): Record<string, Twig<Leaf>> {
+  toMembers(): Record<string, TreeNode<Leaf>> {
     this.#storeOnly()
     return this.#ownMembers()
   }
 
   /** The children of a branch that has only indices, in their order. The array may be the branch's own. */
-  toItems(): Twig<Leaf>[] {
+  toItems(): TreeNode<Leaf>[] {
     if (this.#only !== undefined) return [this.#only]
     const members = this.#members
     return members === undefined ? (this.#items ?? []) : this.usedIndices().map((index) => members[index])
   }
 
-  /** The indices of a branch that has nothing else, in rising order. */
+  /** The indices in rising order. The branch must have no named children. */
   usedIndices(): number[] {
     if (this.#only !== undefined) return [this.#onlySlot as number]
     // Indices too large for an array, such as timestamps, come in the order they were added.
@@ -139,7 +140,7 @@ export class Branch<Leaf = string> {
     this.#only = undefined
   }
 
-  #store(slot: Slot, child: Twig<Leaf>): void {
+  #store(slot: Slot, child: TreeNode<Leaf>): void {
     if (this.#members === undefined && typeof slot === 'number' && slot <= (this.#items?.length ?? 0)) {
       // An empty array would grow to seventeen slots for its first item.
       if (this.#items) this.#items[slot] = child
@@ -154,9 +155,9 @@ export class Branch<Leaf = string> {
     members[slot] = child
   }
 
-  #ownMembers(): Record<string, Twig<Leaf>> {
+  #ownMembers(): Record<string, TreeNode<Leaf>> {
     if (this.#members === undefined) {
-      this.#members = this.#createObject() as Record<string, Twig<Leaf>>
+      this.#members = this.#createObject() as Record<string, TreeNode<Leaf>>
       if (this.#items) Object.assign(this.#members, this.#items)
       this.#items = undefined
     }
@@ -166,7 +167,7 @@ export class Branch<Leaf = string> {
 
 export type Unfinished = Record<Slot, unknown>
 
-/** Opens the branches in one unfinished array or object, and returns how many children it has. */
+/** Takes one unfinished array or object, turns its branches into values, and returns how many children it has. */
 export function finishOne<Leaf>(isArray: (branch: Branch<Leaf>) => boolean, unfinished: Unfinished[]): number {
   const parent = unfinished.pop() as Unfinished
   const names = Array.isArray(parent) ? undefined : Object.keys(parent)

@@ -1,8 +1,9 @@
-// V8 gives an array or object with the key 1000 a thousand slots, unless it has once had a huge index.
+// V8 allocates a thousand slots for an array or object with the key 1000. One that has ever had a huge index is stored
+// as a hash table instead, so these functions add such an index and delete it again.
 
 const HIGHEST_ARRAY_INDEX = 2 ** 32 - 2
 
-/** For an object that does not have the highest index. */
+/** The object must not have a member at the highest index, since that would be deleted. */
 export function makeSparse(object: Record<number, unknown>): void {
   object[HIGHEST_ARRAY_INDEX] = 0
   delete object[HIGHEST_ARRAY_INDEX]

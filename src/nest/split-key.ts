@@ -48,14 +48,14 @@ export function segmentOf(key: string, start: number, end: number): string {
   return key.slice(start + 1, key.charCodeAt(start) === OPEN ? end - 1 : end)
 }
 
-/** The start of a key that spells so many of its segments, at least one. */
+/** The part of a key that spells its first `segments` segments, which must be at least one. */
 export function keyPrefix(key: string, segments: number, dots: boolean): string {
   let end = dots ? nameEnd(key, 0) : key.indexOf('[')
   for (let count = 1; count < segments; count++) end = segmentEnd(key, end, dots)
   return key.slice(0, end)
 }
 
-/** Whether a path goes through another, and on from there. */
+/** Whether `path` starts with all of `ancestor`, and is longer. */
 export function isBelow(path: readonly string[], ancestor: readonly string[]): boolean {
   return path.length > ancestor.length && ancestor.every((segment, at) => segment === path[at])
 }

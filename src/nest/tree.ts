@@ -1,9 +1,9 @@
 import { specimens } from '../core/specimen.js'
 import { LongKeys } from '../query/long-keys.js'
 import { Branch, type Slot, toSlot } from './branch.js'
-import { type Child, Container, containerIn, type Leaf, Repeats } from './containers.js'
 import { allowed, tooDeep, tooManyContainers } from './guards.js'
 import { belongsIn, openElement } from './merge-appends.js'
+import { type Child, KeyBranch, keyBranchIn, type Leaf, Repeats } from './nodes.js'
 import { DEFAULT_DEPTH, type NestOptions } from './options.js'
 import { segmentEnd, segmentOf, segmentStart, toPath } from './split-key.js'
 
@@ -29,19 +29,19 @@ export class Tree {
   readonly #merges: boolean
   readonly #forSchema: boolean
   readonly #createObject: () => object
-  /** Its one child is the outermost value, which in a row may be text or a list. */
-  #holder: Container | undefined
-  #appending: Container[] | undefined
+  /** A branch above the result, which is its only child. That lets a row be text or a list, as well as an object. */
+  #holder: KeyBranch | undefined
+  #appending: KeyBranch[] | undefined
   #longKeys = new LongKeys()
-  /** The outermost does not count. */
+  /** It starts at -1, because the outermost object does not count against the limit. */
   #containers = -1
-  /** The last key without its last segment, and where that led. The fields of a row come together. */
+  /** The previous key without its last segment, and the branch that it names. A row's other keys start the same way. */
   #prefix = ''
-  #parent: Container | undefined
-  /** The same without the last two segments, for the first field of the next row. */
+  #parent: KeyBranch | undefined
+  /** The previous key without its last two segments, and its branch. The next row's first key starts that way. */
   #tablePrefix = ''
-  #table: Container | undefined
-  /** Rows repeat their names, and V8 finds a property far sooner by a string that it has seen before. */
+  #table: KeyBranch | undefined
+  /** The previous row's names. Rows repeat them, and V8 finds a property far sooner by a string that it has seen. */
   readonly #columns: Column[] = []
   #column = 0
 
@@ -67,7 +67,7 @@ export class Tree {
 
   /** Adds a value under its key. */
   field(key: string, value: Leaf): void {
-    if (this.addSibling(key, value) || this.#addCousin(key, value)) return
+    if (this.addSibling(key, value) || this.#addToNextRow(key, value)) return
     this.add(key, toPath(key, this.#dots), 0, value)
   }
 
@@ -83,9 +83,9 @@ export class Tree {
     return true
   }
 
-  /** Begins an empty tree at `start` in a key, so that those with one more segment from there are siblings. */
+  /** Starts an empty tree at offset `start` of a key, so that `addSibling` takes keys with one segment after that. */
   beginAt(key: string, start: number): void {
-    this.#holder = new Container(this.#createObject, '')
+    this.#holder = new KeyBranch(this.#createObject, '')
     this.#parent = this.#containerAt(this.#holder, 0, key)
     this.#prefix = key.slice(0, start)
     this.#column = 0
@@ -102,7 +102,7 @@ export class Tree {
       value = this.#count([value])
     }
     const lastAppend = path.lastIndexOf('')
-    this.#holder ??= new Container(this.#createObject, '')
+    this.#holder ??= new KeyBranch(this.#createObject, '')
     let parent = this.#holder
     let grandparent = parent
     let slot: Slot = 0
@@ -113,7 +113,8 @@ export class Tree {
       if (level === 0) parent.keyed = true
       slot = toSlot(allowed(path[level], key))
     }
-    // A `[]` leads somewhere new each time, and after an empty first segment a dot begins no other.
+    // Remember the prefix for the next key, unless the path has an empty segment. A `[]` names a new element each
+    // time, and a key that starts with a dot is not split, so neither prefix would lead here again.
     if (last > 0 && last >= from && lastAppend < from) {
       const start = segmentStart(key, key.length, path[last])
       this.#parent = parent
@@ -153,7 +154,7 @@ export class Tree {
   }
 
   /** As `addSibling`, for a key that differs from the last one in its last two segments. */
-  #addCousin(key: string, value: Leaf): boolean {
+  #addToNextRow(key: string, value: Leaf): boolean {
     const start = this.#tablePrefix.length
     if (this.#table === undefined || key.slice(0, start) !== this.#tablePrefix) return false
     const end = segmentEnd(key, start, this.#dots)
@@ -169,13 +170,13 @@ export class Tree {
     return true
   }
 
-  #emptyObject(): Container {
-    const container = new Container(this.#createObject, '')
+  #emptyObject(): KeyBranch {
+    const container = new KeyBranch(this.#createObject, '')
     container.keyed = true
     return container
   }
 
-  #numberAppended(container: Container): void {
+  #numberAppended(container: KeyBranch): void {
     if (this.#indices === 'keys' && container.length > 0) container.keyed = true
     container.pushAll(container.appended as Child[])
   }
@@ -192,22 +193,22 @@ export class Tree {
     return slot
   }
 
-  #containerAt(parent: Container, slot: Slot, key: string): Container {
-    let container = containerIn(parent.get(slot))
+  #containerAt(parent: KeyBranch, slot: Slot, key: string): KeyBranch {
+    let container = keyBranchIn(parent.get(slot))
     if (container === undefined) {
-      container = this.#count(new Container(this.#createObject, key))
+      container = this.#count(new KeyBranch(this.#createObject, key))
       this.#place(parent, slot, container)
     }
     return container
   }
 
-  #newElement(parent: Container, key: string): Container {
-    const element = this.#count(new Container(this.#createObject, key))
+  #newElement(parent: KeyBranch, key: string): KeyBranch {
+    const element = this.#count(new KeyBranch(this.#createObject, key))
     this.#append(parent, element)
     return element
   }
 
-  #append(parent: Container, child: Child): void {
+  #append(parent: KeyBranch, child: Child): void {
     if (parent.appended) parent.appended.push(child)
     else {
       parent.appended = [child]
@@ -216,7 +217,7 @@ export class Tree {
     }
   }
 
-  #place(parent: Container, slot: Slot, child: Child): void {
+  #place(parent: KeyBranch, slot: Slot, child: Child): void {
     const held = parent.get(slot)
     if (held === undefined) parent.set(typeof slot === 'string' ? this.#longKeys.admit(slot) : slot, child)
     else if (held instanceof Repeats) held.push(child)
@@ -237,7 +238,7 @@ export class Tree {
 const IS_ARRAY = {
   auto: (branch: Branch<Leaf>): boolean => branch.indices === branch.length,
   compact: (): boolean => true,
-  keys: (branch: Branch<Leaf>): boolean => !(branch instanceof Container) || branch.appended !== undefined,
+  keys: (branch: Branch<Leaf>): boolean => !(branch instanceof KeyBranch) || branch.appended !== undefined,
 }
 
 function createObject(): object {
@@ -251,4 +252,4 @@ function createBareObject(): object {
   return { ...NOTHING, __proto__: null }
 }
 
-const keepSpecimens = specimens(() => [new Tree({}), new Container(createObject, ''), new Repeats(createObject)])
+const keepSpecimens = specimens(() => [new Tree({}), new KeyBranch(createObject, ''), new Repeats(createObject)])

@@ -18,9 +18,9 @@ const MOST_KEPT = 32 * 1024
  * A value may also be of one `Other` kind than text.
  */
 export class FieldList<Other = never> implements Handlers {
-  /** Removed fields count too. */
+  /** The number of fields, including those that were removed. */
   length = 0
-  /** Texts, and after a whole key its value. */
+  /** The runs of text. A field that is not in a run has two entries here, its key and its value. */
   #texts: unknown[] = []
   /** Two numbers a field: which text it is in, and its span. */
   #places: Int32Array = NO_FIELDS
@@ -110,7 +110,7 @@ export class FieldList<Other = never> implements Handlers {
     return this.#places[2 * field + 1] === REMOVED
   }
 
-  /** Keeps the memory, unless it is much. */
+  /** Empties the list. Its array of places is kept for the next use, unless it is large. */
   clear(): void {
     this.length = 0
     this.#texts = []
@@ -129,7 +129,7 @@ export class FieldList<Other = never> implements Handlers {
     return list
   }
 
-  /** Where a place between fields is in the compacted copy. */
+  /** The position in the compacted copy that corresponds to a position in this list. */
   placeWhenCompacted(place: number): number {
     let kept = 0
     for (let field = 0; field < place; field++) if (!this.isRemoved(field)) kept++

@@ -27,7 +27,7 @@ export class KeyIndex {
   /** How many of the list's fields have been removed. */
   removed = 0
   readonly list: FieldList
-  /** What took this index's place when its list was compacted. Loops under way follow it. */
+  /** The index that replaced this one when its list was compacted. Running loops move on to it. */
   successor: KeyIndex | undefined
   readonly #seed: number
   /** Open addressing. A slot holds one more than the first field of a key, or is `EMPTY` or `VACATED`. */
@@ -151,7 +151,7 @@ export class KeyIndex {
     this.removed++
   }
 
-  /** The slot that holds a key, or the empty one where it belongs. A field stands for its own key. */
+  /** The slot that holds a key, or the empty one where it belongs. The key may be given as a field's number. */
   #slot(keyHash: number, key: string | number): number {
     const table = this.#table
     const links = this.#links
@@ -178,7 +178,7 @@ export class KeyIndex {
   }
 }
 
-/** A table that so many fields leave at least half empty. */
+/** Makes a table that stays at least half empty with this many fields. */
 function allocateTable(fields: number): Int32Array {
   return allocateIntegers(2 << (32 - Math.clz32(fields)))
 }

@@ -36,7 +36,7 @@ export class KeyCursor {
 
 const NO_VALUES: readonly string[] = []
 
-/** Written out, because V8 can inline this into a loop, and a generator it cannot. */
+/** This is a class and not a generator, because V8 can inline its `next` into a loop. */
 export class Pairs implements IterableIterator<[string, string]> {
   readonly #cursor: KeyCursor
   #key = ''

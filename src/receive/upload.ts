@@ -22,7 +22,7 @@ export class Upload<Stored = { file: File }> {
   /** All the files, in the order they came. */
   readonly files: (UploadedFile & Stored)[] = []
   readonly #store: Store<never, Stored>
-  /** What has not been removed yet. It does not depend on what the caller does to `files`. */
+  /** What has not been removed yet. It is kept apart from `files`, which the caller may change. */
   readonly #stored: Stored[] = []
 
   /** @internal */

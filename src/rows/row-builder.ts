@@ -25,7 +25,7 @@ export interface TableOptions extends NestOptions {
   limits?: KeepingLimits | undefined
 }
 
-/** Sorts fields into one row after another, and the rest. */
+/** Builds one row after another from fields, and puts the fields that belong to no row in `rest`. */
 export class RowBuilder {
   readonly #rest: QueryMap
   readonly #pacer: Pacer
@@ -37,11 +37,11 @@ export class RowBuilder {
   readonly #seen: SeenIndices
   readonly #rowBudget: TextBudget
   readonly #restBudget: TextBudget
-  /** That of the row under way. */
+  /** The index of the row that is being built. */
   #index: string | undefined
   /** The table's name as the form spells it, once a key with an index and a column has shown that. */
   #spelledName = ''
-  /** What is known of the field that ended the last row, and is about to be offered again. */
+  /** The index of the field that ended the last row, and where it ends in the key. That field will be added again. */
   #nextIndex = ''
   #nextIndexEnd = 0
 

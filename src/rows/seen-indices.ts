@@ -3,17 +3,17 @@ import { FormError, quote } from '../core/errors.js'
 import { toSlot } from '../nest/branch.js'
 import { type KeepingLimits, TextBudget } from '../read/text-budget.js'
 
-/** Past this many, the numbers that rising indices leave out are no longer told from those that came. */
+/** Only this many gaps between rising indices are remembered. An index in a later gap counts as seen. */
 const MOST_GAPS = 100_000
 const MOST_OTHERS = 1_000_000
 
-/** Knows which indices have had their row. Rising ones need no memory but for their gaps. */
+/** Remembers which indices have had a row. Of rising numbers, it keeps only the gaps between them. */
 export class SeenIndices {
   /** One more than the highest. */
   #next = 0
   /** The start and end of each stretch that was left out, in rising order. */
   readonly #gaps: number[] = []
-  /** Names, and numbers that came late. */
+  /** The indices that are names, or numbers that came after a higher one. */
   readonly #others = new Set<string>()
   readonly #budget: TextBudget
 

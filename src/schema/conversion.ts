@@ -1,6 +1,6 @@
 import { isObject } from '../core/check-options.js'
 import { Branch } from '../nest/branch.js'
-import { type Child, Container, type Leaf, Repeats } from '../nest/containers.js'
+import { type Child, KeyBranch, type Leaf, Repeats } from '../nest/nodes.js'
 import type { Tree } from '../nest/tree.js'
 import type { Budget } from './budget.js'
 import { eachContainer, JsonPart, parseJson } from './json.js'
@@ -70,7 +70,7 @@ export class Conversion {
     }
     const looksLikeList = !child.keyed && (child.indices === child.length || objects.length === 0)
     if (looksLikeList && lists.length > 0) return this.#toList(child, lists)
-    if (objects.length > 0 && (child.keyed || !(child instanceof Container && child.appended))) {
+    if (objects.length > 0 && (child.keyed || !(child instanceof KeyBranch && child.appended))) {
       const members = child.toMembers()
       return this.#toObject(members, chooseVariant(objects, members))
     }

@@ -41,7 +41,7 @@ export function alternativesOf(schema: JsonSchema, root: Keywords, open: JsonSch
   return demands.reduce((met, demand) => met.flatMap((one) => demand.map((other) => both(one, other))), [schema])
 }
 
-/** To a conversion, an integer is a number. */
+/** The types that a schema allows. An integer counts as a number, since both are converted alike. */
 export function typesOf({ type }: Keywords): string[] | undefined {
   return type === undefined ? undefined : [type].flat().map((name) => (name === 'integer' ? 'number' : name))
 }

@@ -1,5 +1,5 @@
 import { toSlot } from '../nest/branch.js'
-import { type Child, Container, Repeats } from '../nest/containers.js'
+import { type Child, KeyBranch, Repeats } from '../nest/nodes.js'
 import type { NestOptions } from '../nest/options.js'
 import { keyPrefix, toPath } from '../nest/split-key.js'
 import { Tree } from '../nest/tree.js'
@@ -12,7 +12,7 @@ const BRACKETED_NAME = /\[\d*[^\d\]]/
 
 /** Finds the key under which a form sent, or would have sent, a part of the converted data. */
 export class Spelling {
-  /** The form's tree once more, with each key in place of its value. */
+  /** A second tree of the form, whose leaves are the fields' keys and not their values. */
   readonly #keys: Child
   readonly #from: number
   readonly #dots: boolean
@@ -39,26 +39,26 @@ export class Spelling {
       data = memberOf(data, step)
       if (origins === 'whole') continue
       const name = String(origins?.[step as number] ?? step)
-      const child = sent instanceof Container || sent instanceof Repeats ? sent.get(toSlot(name)) : undefined
+      const child = sent instanceof KeyBranch || sent instanceof Repeats ? sent.get(toSlot(name)) : undefined
       if (child === undefined) return this.#unsentKey(sent, segments, path.slice(at))
-      if (sent instanceof Container) segments++
+      if (sent instanceof KeyBranch) segments++
       sent = child
     }
     const key = this.#sentKey(sent, segments)
-    // The inputs of such a list all have the one name.
-    return sent instanceof Container && sent.key === `${key}[]` ? sent.key : key
+    // The inputs of a `tags[]` list all have that name, so an issue with the whole list gets it too.
+    return sent instanceof KeyBranch && sent.key === `${key}[]` ? sent.key : key
   }
 
   #sentKey(sent: Child, segments: number): string {
     if (sent instanceof Repeats) return this.#sentKey(sent.get(0) as Child, segments)
-    if (sent instanceof Container) return segments === 0 ? '' : keyPrefix(sent.key, segments, this.#dots)
+    if (sent instanceof KeyBranch) return segments === 0 ? '' : keyPrefix(sent.key, segments, this.#dots)
     return sent as string
   }
 
   #unsentKey(parent: Child, segments: number, rest: readonly PropertyKey[]): string {
     let key = this.#sentKey(parent, segments)
-    const sibling = parent instanceof Container && segments > 0 ? parent.key.slice(key.length) : ''
-    const dots = sibling[0] === '.' || (this.#prefersDots && !(parent instanceof Container && parent.keyed && sibling))
+    const sibling = parent instanceof KeyBranch && segments > 0 ? parent.key.slice(key.length) : ''
+    const dots = sibling[0] === '.' || (this.#prefersDots && !(parent instanceof KeyBranch && parent.keyed && sibling))
     for (const [at, step] of rest.entries()) {
       key = segments + at === 0 ? String(step) : childKey(key, String(step), dots && typeof step !== 'number')
     }

@@ -33,7 +33,7 @@ function toBoolean(text: string): boolean | undefined {
 }
 
 function toNumber(text: string): number | undefined {
-  // Most numbers are written as an index is.
+  // Most numbers are plain digits, which `toSlot` reads faster than the pattern below.
   const slot = toSlot(text)
   if (typeof slot === 'number') return slot
   if (!NUMERAL.test(text)) return undefined

@@ -20,7 +20,7 @@ function best(variants: ObjectShape[], score: (variant: ObjectShape) => number):
   return variants.filter((_, at) => scores[at] === highest)
 }
 
-/** How many of a variant's constants and enums the form has other text for. */
+/** Counts the variant's constants and enums for which the form has a value that they do not allow. */
 function countContradictions({ properties }: ObjectShape, members: Members): number {
   let count = 0
   for (const [name, shape] of properties) {
@@ -45,7 +45,7 @@ function countKnown(variant: ObjectShape, members: Members): number {
   return Object.keys(members).filter((name) => memberShape(variant, name) !== UNKNOWN).length
 }
 
-/** It holds only the names that will be asked for, since it is made for each object of a form. */
+/** Merges variants into one. This runs for each object of a form, so it covers only the names that are needed. */
 function merge(variants: ObjectShape[], members: Members): ObjectShape {
   const required = variants[0].required.filter((name) => variants.every((variant) => variant.required.includes(name)))
   const isListed = (name: string): boolean => variants.some((variant) => variant.properties.has(name))

@@ -1,5 +1,5 @@
 import { Cost, type Pacer } from '../../core/pacer.js'
-import { Branch, finishOne, type NestedObject, type Slot, type Twig, type Unfinished } from '../../nest/branch.js'
+import { Branch, finishOne, type NestedObject, type Slot, type TreeNode, type Unfinished } from '../../nest/branch.js'
 import { placeOf } from './keys.js'
 
 class Container extends Branch {
@@ -8,7 +8,7 @@ class Container extends Branch {
   /** Whether it lists a value and an object that share a key. */
   mixed = false
 
-  constructor(...children: Twig[]) {
+  constructor(...children: TreeNode[]) {
     super(createObject)
     for (const child of children) this.push(child)
   }
@@ -56,7 +56,7 @@ export class BodyTree {
   }
 
   /** What stands in a place that `held` something, once the rest of the path, from `level` on, is added. */
-  #merge(held: Twig | undefined, path: Slot[], level: number, leaf: string | string[]): Twig {
+  #merge(held: TreeNode | undefined, path: Slot[], level: number, leaf: string | string[]): TreeNode {
     const atLeaf = level === path.length
     if (atLeaf && typeof leaf === 'string') return held === undefined ? leaf : withValue(held, leaf)
 
@@ -93,7 +93,7 @@ export class BodyTree {
   }
 }
 
-function withValue(held: Twig, value: string): Twig {
+function withValue(held: TreeNode, value: string): TreeNode {
   if (typeof held === 'string') return new Container(held, value)
   const container = held as Container
   if (container.keyed && !container.far && !container.mixed) return mixed(container, value)
@@ -101,7 +101,7 @@ function withValue(held: Twig, value: string): Twig {
   return container
 }
 
-function mixed(first: Twig, second: Twig): Container {
+function mixed(first: TreeNode, second: TreeNode): Container {
   const container = new Container(first, second)
   container.mixed = true
   return container
