@@ -1,5 +1,6 @@
 // Studies that need a process to themselves run a probe: a script that answers through process.send.
-import { execFileSync, fork } from 'node:child_process'
+import assert from 'node:assert/strict'
+import { fork, spawnSync } from 'node:child_process'
 import { readFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 
@@ -23,7 +24,9 @@ export async function probe(name, args, options) {
 export function raceIn([program, ...flags], rows, checkout) {
   const args = [...flags, fileURLToPath(new URL('probes/race.js', import.meta.url)), JSON.stringify({ rows, checkout })]
   const env = { ...process.env, DENO_NO_UPDATE_CHECK: '1', DO_NOT_TRACK: '1' }
-  return JSON.parse(execFileSync(program, args, { env, stdio: ['ignore', 'pipe', 'inherit'] }))
+  const { status, stdout, error } = spawnSync(program, args, { env, stdio: ['ignore', 'pipe', 'inherit'] })
+  assert(status === 0, error ?? `The race in ${program} failed`)
+  return JSON.parse(stdout)
 }
 
 /** Linux only. Not `resourceUsage().maxRSS`, which starts at the size of the parent process. */

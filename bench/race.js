@@ -1,4 +1,5 @@
 // Times the rows' contenders side by side, after checking that each gives the right answer.
+import assert from 'node:assert/strict'
 import { isRaced, prepare, SIZES } from './bodies/index.js'
 import { check, find, load, warmUp } from './contenders/index.js'
 import { Sampler } from './sampler.js'
@@ -47,6 +48,7 @@ export async function race(rows, checkout) {
   const contender = (name) => (name.startsWith(OTHER) ? find(name.slice(OTHER.length), checkout) : find(name))
   const results = []
   for (const row of rows) {
+    assert(await find(row.ours), `This build has no ${row.ours}`)
     const peers = checkout ? [OTHER + row.ours] : row.peers
     if (!checkout || (await contender(peers[0]))) results.push({ ...row, peers, cells: [] })
     else console.error(`${row.id} is left out, since the other build has no ${row.ours}`)
