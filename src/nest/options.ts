@@ -25,6 +25,9 @@ export interface NestOptions extends DialectOptions {
 }
 
 export const DEFAULT_DEPTH = 32
+export const DEFAULT_CONTAINERS = 1_000_000
+/** A schema copies each object, and may find an issue in each, so it can afford fewer. */
+export const SCHEMA_CONTAINERS = 250_000
 
 export const DIALECT_RULES: Rules = { dots: BOOLEAN, appends: oneOf('each', 'merge') }
 export const NEST_RULES: Rules = {

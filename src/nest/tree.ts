@@ -4,7 +4,7 @@ import { Branch, type Slot, toSlot } from './branch.js'
 import { allowed, tooDeep, tooManyContainers } from './guards.js'
 import { belongsIn, openElement } from './merge-appends.js'
 import { type Child, KeyBranch, keyBranchIn, type Leaf, Repeats } from './nodes.js'
-import { DEFAULT_DEPTH, type NestOptions } from './options.js'
+import { DEFAULT_CONTAINERS, DEFAULT_DEPTH, type NestOptions, SCHEMA_CONTAINERS } from './options.js'
 import { segmentEnd, segmentOf, segmentStart, toPath } from './split-key.js'
 
 /** How many of a row's names are remembered for the next row. */
@@ -24,7 +24,7 @@ export class Tree {
   protected firstSegment = 0
   readonly #indices: NestOptions['indices']
   readonly #depth: number
-  readonly #mostContainers: number
+  protected readonly mostContainers: number
   readonly #dots: boolean
   readonly #merges: boolean
   readonly #forSchema: boolean
@@ -52,7 +52,7 @@ export class Tree {
   constructor(options: NestOptions, forSchema = false) {
     this.#indices = options.indices
     this.#depth = options.depth ?? DEFAULT_DEPTH
-    this.#mostContainers = options.containers ?? 1_000_000
+    this.mostContainers = options.containers ?? (forSchema ? SCHEMA_CONTAINERS : DEFAULT_CONTAINERS)
     this.#dots = options.dots === true
     this.#merges = options.appends === 'merge'
     this.#forSchema = forSchema
@@ -230,8 +230,8 @@ export class Tree {
   }
 
   #count<Kind>(container: Kind): Kind {
-    if (++this.#containers <= this.#mostContainers) return container
-    throw tooManyContainers(this.#mostContainers)
+    if (++this.#containers <= this.mostContainers) return container
+    throw tooManyContainers(this.mostContainers)
   }
 }
 

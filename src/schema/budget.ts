@@ -1,8 +1,7 @@
 import { FormError } from '../core/errors.js'
 import { tooManyContainers } from '../nest/guards.js'
+import { SCHEMA_CONTAINERS } from '../nest/options.js'
 
-/** A schema copies each object, and may find an issue in each, so it can afford fewer than `nest` can. */
-export const DEFAULT_CONTAINERS = 250_000
 const DEFAULT_UNITS = 4_000_000
 
 /** The ways in which data can outgrow its form's fields, weighed by the memory that a schema may need for them. */
@@ -28,7 +27,7 @@ export class Budget {
   constructor(containers: number, mostContainers: number) {
     this.#containers = containers
     this.#mostContainers = mostContainers
-    this.#mostUnits = DEFAULT_UNITS * Math.max(1, mostContainers / DEFAULT_CONTAINERS)
+    this.#mostUnits = DEFAULT_UNITS * Math.max(1, mostContainers / SCHEMA_CONTAINERS)
   }
 
   /** Roughly how many values there are beside the form's fields. */

@@ -3,7 +3,7 @@ import { isObject, type Rule } from '../core/check-options.js'
 import type { FormIssue } from '../core/errors.js'
 import { DEFAULT_DEPTH, type NestOptions } from '../nest/options.js'
 import { Tree } from '../nest/tree.js'
-import { Budget, DEFAULT_CONTAINERS } from './budget.js'
+import { Budget } from './budget.js'
 import { Conversion } from './conversion.js'
 import { invalidForm } from './invalid.js'
 import { checkInSamples, pathOf, type Verdict } from './sampled-check.js'
@@ -11,7 +11,7 @@ import { type Shape, shapeOf } from './shape.js'
 import { Spelling } from './spelling.js'
 
 /** A form with fewer values cannot have enough issues to matter, and goes to the schema whole. */
-const FEW_VALUES = 200
+const FEW_VALUES = 1000
 
 export const SCHEMA: Rule = [
   'a Standard Schema',
@@ -28,23 +28,20 @@ export class CheckedTree<Output> extends Tree {
   readonly #schema: StandardSchemaV1<unknown, Output>
   readonly #shape: Shape
   readonly #options: NestOptions
-  readonly #mostContainers: number
 
   /** The schema must have passed `SCHEMA`, and the options `NEST_RULES`. */
   constructor(schema: StandardSchemaV1<unknown, Output>, options: NestOptions) {
-    const containers = options.containers ?? DEFAULT_CONTAINERS
-    super({ ...options, containers }, true)
+    super(options, true)
     this.#schema = schema
     this.#shape = shapeOf(schema)
     this.#options = options
-    this.#mostContainers = containers
   }
 
   /** The schema's output, or `ERR_FORM_INVALID`. It is a promise only if the schema gives one. */
   override take(): Output | Promise<Output> {
     const { keys, firstSegment } = this
     this.keys = []
-    const budget = new Budget(this.containers, this.#mostContainers)
+    const budget = new Budget(this.containers, this.mostContainers)
     const levels = (this.#options.depth ?? DEFAULT_DEPTH) + 1 - firstSegment
     const conversion = new Conversion(this, budget, levels, this.hasJsonParts)
     const data = conversion.convert(this.takeUnfinished(), this.#shape)
@@ -56,7 +53,7 @@ export class CheckedTree<Output> extends Tree {
     const verdict =
       keys.length + budget.size < FEW_VALUES
         ? this.#schema['~standard'].validate(data)
-        : checkInSamples(this.#schema, data, this.#mostContainers)
+        : checkInSamples(this.#schema, data, this.mostContainers)
     return 'then' in verdict ? verdict.then(settle) : settle(verdict)
   }
 }

@@ -154,12 +154,11 @@ export class Conversion {
     const { prefix, rest } = list
     const children = branch.toItems()
     const indices = branch.indices === branch.length ? undefined : branch.usedIndices()
-    const items: unknown[] = new Array(prefix.length + children.length).fill(undefined)
+    const items: unknown[] = prefix.map(() => undefined)
     const origins = indices && prefix.map((_, place) => place)
-    let end = prefix.length
     for (let at = 0; at < children.length; at++) {
       const index = indices ? indices[at] : at
-      const place = index < prefix.length ? index : end++
+      const place = index < prefix.length ? index : items.length
       items[place] = this.#convertAt(place, children[at], index < prefix.length ? prefix[index] : rest)
       if (origins) origins[place] = index
     }

@@ -66,14 +66,15 @@ class Sampler {
     for (let at = 0; at < names.length; at++) {
       const name = names[at]
       const value = members[name]
-      const shape = memberShape(object, name)
-      const slot = shape === UNKNOWN ? name : toSlot(name)
+      const property = object.properties.get(name)
+      const shape = property ?? memberShape(object, name)
+      const slot = property || shape === UNKNOWN ? name : toSlot(name)
       if (typeof slot === 'number' && slot - lastIndex <= WIDEST_GAP) {
         this.#budget.spend(Weight.EmptySlot * (slot - lastIndex))
         lastIndex = slot
       }
       const isKept =
-        this.#faults < this.#mostFaults || (object.properties.has(name) && staysSmall(value, shape, name, object))
+        this.#faults < this.#mostFaults || (property !== undefined && staysSmall(value, shape, name, object))
       const kept = isKept ? this.sample(value, shape, level + 1) : undefined
       if (!Object.is(kept, value)) copy ??= pick(members, names.slice(0, at))
       if (copy && isKept) copy[name] = kept
