@@ -74,7 +74,8 @@ export class Screen {
 
   /** A readable line on a terminal, and a JSON line elsewhere. `line` is the input's line under `--lines`. */
   record(key: string, value: string, line: number | undefined): string {
-    if (!this.isTerminal) return `${JSON.stringify(line === undefined ? { key, value } : { line, key, value })}\n`
-    return line === undefined ? this.field(key, value) : `${line}: ${this.field(key, value)}`
+    if (this.isTerminal) return line === undefined ? this.field(key, value) : `${line}: ${this.field(key, value)}`
+    const start = line === undefined ? '{' : `{"line":${line},`
+    return `${start}"key":${JSON.stringify(key)},"value":${JSON.stringify(value)}}\n`
   }
 }

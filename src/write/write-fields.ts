@@ -11,10 +11,13 @@ export function writeFields(fields: unknown, shape: ShapeOptions, writer: Format
   const items = toItems(fields)
   // An iterator is not listed beforehand, since it may be endless.
   const isCollection = Symbol.iterator in items && !('next' in items) && !isStream(items)
-  const known = isCollection ? expand(items as Iterable<unknown>, shape) : undefined
-  if (known) writer.measure?.(known)
+  const known: Outgoing[] = []
+  if (isCollection) {
+    for (const item of items as Iterable<unknown>) addFields(known, item, shape)
+    writer.measure?.(known)
+  }
   // Streams are opened now, since one may fail long before its turn, and last, so that a call that throws takes none.
-  producer.open(known ? streamsOf(known) : [items])
+  producer.open(isCollection ? streamsOf(known) : [items])
 
   function writeOne(field: Outgoing): Promise<void> | undefined {
     const { key, value } = field
@@ -32,7 +35,7 @@ export function writeFields(fields: unknown, shape: ShapeOptions, writer: Format
   }
 
   function writeItem(item: unknown): Promise<void> | undefined {
-    const list = expand([item], shape)
+    const list = addFields([], item, shape)
     // Most items are one field, which needs no promise.
     if (list.length === 1) return writeOne(list[0])
     producer.open(streamsOf(list))
@@ -40,23 +43,20 @@ export function writeFields(fields: unknown, shape: ShapeOptions, writer: Format
   }
 
   const loop = async (): Promise<void> => {
-    await (known ? writeAll(known) : producer.each(items, writeItem))
+    await (isCollection ? writeAll(known) : producer.each(items, writeItem))
     writer.end?.()
   }
   producer.run(loop, () => writer.flush?.())
 }
 
-/** The fields of the items. What an item says about a file is copied, since the caller may change it after the call. */
-function expand(items: Iterable<unknown>, shape: ShapeOptions): Outgoing[] {
-  const fields: Outgoing[] = []
-  for (const item of items) {
-    const { filename, type, path } = (item ?? {}) as Record<string, unknown>
-    const file = filename === undefined ? undefined : { filename, type, path }
-    visitItem(item, shape, (key, value) => {
-      fields.push({ key, value: isStream(value) || isBlob(value) ? (value as object) : toWritable(key, value), file })
-    })
-  }
-  return fields
+/** Adds an item's fields to a list. What it says about a file is copied, since the caller may change that later. */
+function addFields(list: Outgoing[], item: unknown, shape: ShapeOptions): Outgoing[] {
+  const { filename, type, path } = (item ?? {}) as Record<string, unknown>
+  const file = filename === undefined ? undefined : { filename, type, path }
+  visitItem(item, shape, (key, value) => {
+    list.push({ key, value: isStream(value) || isBlob(value) ? (value as object) : toWritable(key, value), file })
+  })
+  return list
 }
 
 function streamsOf(fields: Outgoing[]): unknown[] {
