@@ -153,6 +153,15 @@ describe('--files', () => {
     expect(fs.readdirSync(dir).sort()).toEqual([expect.stringMatching(/^\.formtap-.*\.part$/), 'whole'])
   })
 
+  test('leaves no part of a file when its pipe is closed', async () => {
+    const child = spawn(process.execPath, ['dist/cli/main.js', 'decode', '--files', dir])
+    onTestFinished(() => child.kill())
+    child.stdout.destroy()
+    child.stdin.on('error', () => {}).write(UNFINISHED)
+    expect(await once(child, 'exit')).toEqual([0, null])
+    expect(contents()).toEqual({ whole: '1' })
+  })
+
   describe('from compressed input', () => {
     const LARGE = form(file('f', 'first', '1'), file('g', 'second', randomBytes(600_000).toString('hex')))
     const withBadChecksum = (data) => {
