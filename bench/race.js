@@ -66,7 +66,7 @@ export async function race(rows, checkout) {
   }
 
   const builds = await Promise.all([...new Set([undefined, checkout])].map((from) => load('urlencoded', from)))
-  for (const { shape, size, field } of heats.filter((heat) => heat.size !== '8 MB')) {
+  for (const { shape, size, field } of heats.filter((heat) => heat.size !== '4 MB')) {
     const body = prepare(shape, size)
     if (body.pairs && !body.charset) for (const { stirOptions } of builds) await stirOptions(body)
     for (const contender of field.values()) await warmUp(contender, body, SAMPLE_MS)

@@ -7,8 +7,8 @@ import { UNSEEN_SHAPES, UNSEEN_SMALL_SHAPES } from './bodies/unseen.js'
 import { UPLOAD_SHAPES } from './bodies/uploads.js'
 import { SHAPES } from './bodies/usual.js'
 
-const LARGE = ['200 KB', '8 MB', '200 KB in 1,400 B']
-const FROM_2_KB = ['2 KB', '200 KB', '8 MB']
+const LARGE = ['200 KB', '4 MB', '200 KB in 1,400 B']
+const FROM_2_KB = ['2 KB', '200 KB', '4 MB']
 const UP_TO_200_KB = ['100 B', '2 KB', '200 KB']
 const AS_IT_IS = ['as it is']
 
@@ -49,7 +49,7 @@ export const ROWS = [
     'Large urlencoded bodies, `FormParser` against `URLSearchParams`',
     row('standard', 'FormParser', ['URLSearchParams'], LARGE, ALL),
   ),
-  titled('`FormParser`, 200 KB and 8 MB', row('events', 'FormParser', PARSERS, LARGE, notPlain(ALL))),
+  titled('`FormParser`, 200 KB and 4 MB', row('events', 'FormParser', PARSERS, LARGE, notPlain(ALL))),
   titled('`fields`, against the busboys', row('fields', 'for await, fields', BUSBOYS, LARGE, USUAL)),
   titled('`decode` and 20 lookups, from 2 KB', row('decode', 'decode, 20 keys', LOOKUPS, FROM_2_KB, notPlain(ALL))),
   titled(

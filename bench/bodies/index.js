@@ -14,7 +14,7 @@ export const SIZES = {
   '100 B': [100, 65_536],
   '2 KB': [2000, 65_536],
   '200 KB': [200_000, 65_536],
-  '8 MB': [8_000_000, 65_536],
+  '4 MB': [4_000_000, 65_536],
   '200 KB in 1,400 B': [200_000, 1400],
 }
 
@@ -34,8 +34,9 @@ const URLENCODED = {
 }
 const MULTIPART = { ...MULTIPART_SHAPES, ...UNSEEN_MULTIPART_SHAPES, ...UPLOAD_SHAPES }
 
-/** The largest bodies take most of the time, so only some shapes come in that size. */
-export const isRaced = (shape, size) => size !== '8 MB' || shape in SHAPES || ['ids', 'table', 'gbk'].includes(shape)
+/** To keep the races short, the largest size and the small chunks are for the usual shapes and three more. */
+export const isRaced = (shape, size) =>
+  !['4 MB', '200 KB in 1,400 B'].includes(size) || shape in SHAPES || ['ids', 'table', 'gbk'].includes(shape)
 
 export function grouped(pairs) {
   const groups = new Map()
