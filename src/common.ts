@@ -4,7 +4,12 @@ export { decodeBase64, encodeBase64 } from './base64/streams.js'
 export { FormError, type FormErrorCode, type FormIssue } from './core/errors.js'
 export type { Limits } from './core/limits.js'
 export type { KeySelector, TextOptions, TokenizerOptions } from './format/options.js'
-export type { FileInfo, Handlers } from './format/tokenizer.js'
+export type { FileInfo, Handlers, PartHeaders } from './format/tokenizer.js'
+export {
+  type MultipartHandlers,
+  MultipartTokenizer,
+  type MultipartTokenizerOptions,
+} from './multipart/tokenizer.js'
 export type { NestedObject, NestedValue } from './nest/branch.js'
 export { nest } from './nest/nest.js'
 export type { DialectOptions, NestOptions } from './nest/options.js'
@@ -31,7 +36,16 @@ export type {
 } from './read/options.js'
 export type { KeepingLimits } from './read/text-budget.js'
 export { FormParserStream } from './read/web/form-parser-stream.js'
-export type { ByFunction, InMemory, ReceiveOptions } from './receive/options.js'
+export type {
+  ArrivingFile,
+  ByFunction,
+  CustomStore,
+  FileRule,
+  InMemory,
+  Progress,
+  ReceiveOptions,
+  StoreContext,
+} from './receive/options.js'
 export type { Upload, UploadedFile } from './receive/upload.js'
 export type { Row } from './rows/row-builder.js'
 export { type RowsOptions, rows, type Table } from './rows/rows.js'

@@ -1,17 +1,14 @@
 import type { Readable } from 'node:stream'
-import { publicFields } from './read/fields.js'
+import type { StandardSchemaV1 } from '@standard-schema/spec'
+import { iterateFields, laterSource, streamingReader } from './read/fields.js'
 import { openNodeStream } from './read/node/value-readable.js'
 import type { FieldOf, Flag, FormSource, ParserOptions, StreamSelector } from './read/options.js'
-import { directoryStore, type Saved } from './receive/directory.js'
-import {
-  type ByFunction,
-  chooseStore,
-  type InDirectory,
-  type InMemory,
-  type ReceiveOptions,
-} from './receive/options.js'
-import { Reception } from './receive/receive.js'
-import type { Upload } from './receive/upload.js'
+import type { Saved } from './receive/directory.js'
+import { NODE } from './receive/node.js'
+import type { AnyOptions, InDirectory, ReceiveOptions, StoreOptions } from './receive/options.js'
+import { type Hashed, type Received, receiveFrom, type StoredAs } from './receive/receive.js'
+import { toSource } from './sources/to-source.js'
+import './specimens.js'
 
 export * from './common.js'
 export { FormParser } from './read/node/form-parser.js'
@@ -25,26 +22,22 @@ export function fields<Selector extends StreamSelector = undefined, Multipart ex
   source: FormSource,
   options: ParserOptions<Selector, Multipart> = {},
 ): AsyncIterableIterator<FieldOf<Selector, Multipart, Readable>> {
-  return publicFields(source, options, openNodeStream)
+  return iterateFields(streamingReader(laterSource(source), options, openNodeStream))
 }
 
 /**
- * A whole form of either kind, with its files in memory. By default it takes up to 32 MiB and 1,000 files. If it
- * fails, what it has stored is removed first.
+ * A whole form of either kind, with its files checked and stored. By default it takes 1,000 files, and 32 MiB to memory
+ * or 1 GiB to any other store. If it fails, what it has stored is removed first.
  */
-export function receive(source: FormSource, options?: InMemory): Promise<Upload>
-/** A whole form, with its files in a directory. By default it takes up to 1 GiB. */
-export function receive(source: FormSource, options: InDirectory): Promise<Upload<Saved>>
-/** The same, where the choice between the two is made as the program runs. */
-export function receive(
+export function receive<
+  Stored = never,
+  Directory extends string = never,
+  Memory extends 'memory' = never,
+  Schema extends StandardSchemaV1 | undefined = undefined,
+  Hash extends string | undefined = undefined,
+>(
   source: FormSource,
-  options: ReceiveOptions & { store: InMemory['store'] | InDirectory['store'] },
-): Promise<Upload<Partial<Saved> & { file: File }>>
-/** A whole form, with its files stored by a function. By default it takes up to 1 GiB. */
-export function receive<Stored>(
-  source: FormSource,
-  options: ByFunction<Readable, Stored>,
-): Promise<Upload<{ stored: Stored }>>
-export async function receive(source: FormSource, options: ReceiveOptions = {}): Promise<Upload<object>> {
-  return new Reception(source, options, chooseStore(options, directoryStore), openNodeStream).run()
+  options: ReceiveOptions<Schema, Hash> & StoreOptions<Readable, Stored, Directory, Memory> = {},
+): Promise<Received<StoredAs<Stored, Directory, Memory, Saved> & Hashed<Hash>, Schema>> {
+  return receiveFrom(() => toSource(source), options as AnyOptions, NODE) as never
 }

@@ -1,9 +1,10 @@
-import { publicFields } from './read/fields.js'
+import type { StandardSchemaV1 } from '@standard-schema/spec'
+import { iterateFields, laterSource, streamingReader } from './read/fields.js'
 import type { FieldOf, Flag, FormSource, ParserOptions, StreamSelector } from './read/options.js'
 import { openWebStream } from './read/web/value-stream.js'
-import { type ByFunction, chooseStore, type InMemory, type ReceiveOptions } from './receive/options.js'
-import { Reception } from './receive/receive.js'
-import type { Upload } from './receive/upload.js'
+import type { AnyOptions, ReceiveOptions, StoreOptions } from './receive/options.js'
+import { type Received, receiveFrom, type StoredAs } from './receive/receive.js'
+import { toSource } from './sources/to-source.js'
 
 export * from './common.js'
 
@@ -15,19 +16,20 @@ export function fields<Selector extends StreamSelector = undefined, Multipart ex
   source: FormSource,
   options: ParserOptions<Selector, Multipart> = {},
 ): AsyncIterableIterator<FieldOf<Selector, Multipart, ReadableStream<Uint8Array>>> {
-  return publicFields(source, options, openWebStream)
+  return iterateFields(streamingReader(laterSource(source), options, openWebStream))
 }
 
 /**
- * A whole form of either kind, with its files in memory. By default it takes up to 32 MiB and 1,000 files. If it
- * fails, what it has stored is removed first.
+ * A whole form of either kind, with its files checked and stored. By default it takes 1,000 files, and 32 MiB to memory
+ * or 1 GiB to a store of your own. If it fails, what it has stored is removed first.
  */
-export function receive(source: FormSource, options?: InMemory): Promise<Upload>
-/** A whole form, with its files stored by a function. By default it takes up to 1 GiB. */
-export function receive<Stored>(
+export function receive<
+  Stored = never,
+  Memory extends 'memory' = never,
+  Schema extends StandardSchemaV1 | undefined = undefined,
+>(
   source: FormSource,
-  options: ByFunction<ReadableStream<Uint8Array>, Stored>,
-): Promise<Upload<{ stored: Stored }>>
-export async function receive(source: FormSource, options: ReceiveOptions = {}): Promise<Upload<object>> {
-  return new Reception(source, options, chooseStore(options, undefined), openWebStream).run()
+  options: ReceiveOptions<Schema, undefined> & StoreOptions<ReadableStream<Uint8Array>, Stored, never, Memory> = {},
+): Promise<Received<StoredAs<Stored, never, Memory, never>, Schema>> {
+  return receiveFrom(() => toSource(source), options as AnyOptions, { openStream: openWebStream }) as never
 }

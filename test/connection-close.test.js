@@ -147,6 +147,10 @@ test.each([
   ['collect', 415, 'keep-alive', IMAGE],
   ['FormParser, pipeline', 413, 'close', FORM],
   ['Hono', 413, 'close', FORM],
+  ['Hono, behind middleware that looks at the body', 413, 'close', FORM],
+  ['Hono, behind middleware that looks at the body', 415, 'close', IMAGE],
+  ['srvx', 413, 'close', FORM],
+  ['srvx', 415, 'close', IMAGE],
 ])('%s discards 64 MiB after a %i, and no more: %s', async (name, status, connection, form) => {
   const { server, port } = await start(name)
   const connected = once(server, 'connection')

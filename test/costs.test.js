@@ -24,10 +24,14 @@ async function weigh(make) {
 test.each(['', '; filename="a rather long filename"'])('a name does not keep its head alive (%s)', async (more) => {
   const head = (n) =>
     `Content-Disposition: form-data; name="a rather long name ${n}"${more}\r\n` +
-    `Content-Type: application/octet-stream\r\nX-Padding: ${'x'.repeat(16_000)}`
+    `Content-Type: text/plain\r\nX-Padding: ${'x'.repeat(16_000)}`
   const body = form(...Array.from({ length: 1000 }, (_, n) => part(head(n), '1')))
-  const { result, megabytes } = await weigh(() => receive([body], { headers, store: async () => 0 }))
-  expect(result.form.size + result.files.length).toBe(1000)
+  // A file's record keeps its head, for `headers`, so only its enumerable members are kept here.
+  const { result, megabytes } = await weigh(async () => {
+    const upload = await receive([body], { headers })
+    return [...upload.form, ...upload.files.map(({ file, ...names }) => names)]
+  })
+  expect(result).toHaveLength(1000)
   expect(megabytes).toBeLessThan(5)
 })
 

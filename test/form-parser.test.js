@@ -128,9 +128,9 @@ describe('the readable side', () => {
     expect(seen).toHaveLength(50)
   })
 
-  test('fails without a reader, and still gives a late loop what came first', async () => {
-    const parser = new FormParser({ limits: { fields: 1 } })
-    await failure(parser.end('a=1&b=2'))
+  test('keeps a fault, and what came before it, for a late loop', async () => {
+    const parser = new FormParser({ limits: { fields: 1 } }).end('a=1&b=2')
+    await settle()
     expect(await gather(parser)).toMatchObject({
       fields: [['a', '1']],
       error: { code: 'ERR_FORM_TOO_MANY_FIELDS' },
@@ -142,7 +142,7 @@ describe('the readable side', () => {
     const source = new Readable({ read: () => source.push(++sent > 100 ? null : `v=${'x'.repeat(1e6)}&`) })
     const parser = source.pipe(new FormParser())
     await settle()
-    expect(parser.readableLength).toBe(1)
+    expect(parser.readableLength).toBe(0)
     expect(sent).toBeLessThan(6)
     parser.destroy()
   })
@@ -366,11 +366,11 @@ describe('a piped source', () => {
   })
 })
 
-test('a refusal waits until somebody can hear it', async () => {
+test('a refusal comes with the first input, when somebody can hear it', async () => {
   const parser = new FormParser({ headers: { 'content-type': 'text/plain' } })
   await settle()
-  expect(await failure(parser)).toMatchObject({ code: 'ERR_FORM_UNSUPPORTED_TYPE' })
-  const looped = await gather(new FormParser({ headers: { 'content-type': 'text/plain' } }))
+  expect(await failure(parser.end())).toMatchObject({ code: 'ERR_FORM_UNSUPPORTED_TYPE' })
+  const looped = await gather(new FormParser({ headers: { 'content-type': 'text/plain' } }).end())
   expect(looped.error.code).toBe('ERR_FORM_UNSUPPORTED_TYPE')
 })
 
@@ -401,7 +401,7 @@ describe('collect, given a parser', () => {
     await expect(run({}, 100_001)).rejects.toMatchObject({ code: 'ERR_FORM_TOO_MANY_FIELDS' })
     expect((await run({ limits: { fields: Infinity } }, 100_001)).size).toBe(1)
     const large = new FormParser({ headers: { ...FORM, 'content-length': 2 ** 25 + 1 } })
-    await expect(collect(large)).rejects.toMatchObject({ code: 'ERR_FORM_BODY_TOO_LARGE' })
+    await expect(collect(large.end())).rejects.toMatchObject({ code: 'ERR_FORM_BODY_TOO_LARGE' })
   })
 
   describe.each([

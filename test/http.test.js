@@ -160,7 +160,7 @@ describe.each(Object.entries(READERS))('%s', (_name, read) => {
     const port = await serve(async (req, res) => answering(read)(req, res, await readAll(req)))
     const answer = await post(port, 'a=1')
     expect(answer).toMatchObject(refusal(500, 'BODY_CONSUMED'))
-    expect(answer.body.message).toContain('decode(req.rawBody)')
+    expect(answer.body.message).toContain('req.rawBody')
   })
 
   test('shows onBytes what the sender signed', async () => {

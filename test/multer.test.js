@@ -182,7 +182,7 @@ describe('unlike multer', () => {
     ['an empty filename', any(), form(file('f', '', 'x', OCTETS)), name, undefined, ''],
     ['an untouched input', limited({ files: 0 }), form(file('f', '', '', OCTETS)), code, 'LIMIT_FILE_COUNT', undefined],
     ['%0a', any(), form(file('f', 'a%0a')), name, 'a\n', 'a%0a'],
-    ['base64', any(), coded('base64', 'YQ=='), ({ files: [f] }) => `${f.encoding} ${f.buffer}`, 'base64 YQ==', 'base64 a'],
+    ['base64', any(), coded('base64', 'YQ=='), ({ files: [f] }) => `${f.encoding} ${f.buffer}`, 'base64 YQ==', 'binary a'],
     ['quoted-printable', any(), coded('quoted-printable', '=41'), status, undefined, 415],
     ['gzip', any(), gzipSync(form(file('f'))), name, undefined, 'a.txt', { 'content-encoding': 'gzip' }],
     ['an unknown coding', any(), form(), status, undefined, 415, { 'content-encoding': 'other' }],

@@ -1,6 +1,7 @@
 // The public MultipartTokenizer, and the headers of a file.
+
+import { MultipartTokenizer } from 'formtap'
 import { describe, expect, test } from 'vitest'
-import { MultipartTokenizer } from '../src/multipart/public-tokenizer.ts'
 import { file, form, head, text } from './support/multipart.js'
 import { everyCut } from './support/tools.js'
 

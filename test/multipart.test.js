@@ -5,7 +5,7 @@ import * as web from 'formtap/web'
 import { describe, expect, test } from 'vitest'
 import { STREAMING_LIMITS } from '../src/core/limits.ts'
 import { Settings } from '../src/format/settings.ts'
-import { MultipartTokenizer } from '../src/multipart/tokenizer.ts'
+import { MultipartMachine } from '../src/multipart/machine.ts'
 import { file, form, framed, got, head, headersFor, MULTIPART, streamed, text } from './support/multipart.js'
 import { expectAtEveryCut, READERS } from './support/readers.js'
 import { cutInto, everyCut, FORM, gather, readAll } from './support/tools.js'
@@ -274,7 +274,7 @@ test('a sink that has jsonField gets the text parts of a JSON type there', () =>
   for (const chunks of everyCut(body)) {
     const calls = []
     const sink = { field: (_, value) => calls.push(value), jsonField: (_, value) => calls.push(`JSON ${value}`) }
-    const tokenizer = new MultipartTokenizer(sink, new Settings({}, STREAMING_LIMITS), 'edge', true)
+    const tokenizer = new MultipartMachine(sink, new Settings({}, STREAMING_LIMITS), 'edge', true)
     for (const chunk of chunks) tokenizer.write(chunk)
     tokenizer.end()
     expect(calls).toEqual(['JSON {}', 'v', 'JSON {}', '{}'])

@@ -100,15 +100,21 @@ describe.each([
     expect(removed).toEqual(CONTENTS)
   })
 
-  test('may ignore its stream, or stop reading it', async () => {
+  test('may stop reading its stream', async () => {
     const sniff = async ({ stream }) => {
       for await (const _chunk of stream) break
     }
-    for (const store of [() => 'ignored', sniff]) {
-      const upload = await read(chunks(), { headers, store })
-      expect([upload.files, upload.form.getAll('tag')]).toMatchObject([RECORDS, ['a', 'b']])
-      await upload.discard()
-    }
+    const upload = await read(chunks(), { headers, store: sniff })
+    expect([upload.files, upload.form.getAll('tag')]).toMatchObject([RECORDS, ['a', 'b']])
+  })
+
+  test('that never touches its stream skips the file by answering with nothing, and otherwise fails', async () => {
+    const upload = await read(chunks(), {
+      headers,
+      store: (field) => (field.key === 'doc' ? undefined : toText(field)),
+    })
+    expect([upload.files, upload.form.getAll('tag')]).toMatchObject([[RECORDS[2]], ['a', 'b']])
+    await expect(read(chunks(), { headers, store: () => 'stored' })).rejects.toThrow('without having read the file')
   })
 
   test('may go on reading after it has answered', async () => {
@@ -150,10 +156,17 @@ test('textBytes counts keys and values as UTF-8, and no file', async () => {
 
 test.each([
   [receive, { store: 'disk' }, '"store"'],
-  [receive, { store: { directory: '' } }, '"store"'],
+  [receive, { store: { directory: '' } }, '"store.directory"'],
   [receive, { store: { folder: 'x' } }, '"store"'],
   [receive, { remove() {} }, 'a store that is a function'],
-  [receive, { stream: true }, '"stream"'],
+  [receive, { store: { directory: 'x', keepExtensions: true } }, '"store.keepExtensions"'],
+  [receive, { store: { save() {}, remove: true } }, '"store.remove"'],
+  [receive, { files: ['photo'] }, '"files"'],
+  [receive, { files: { photo: { maxSize: 1 } } }, '"files.photo.maxSize"'],
+  [receive, { files: { photo: { accept: 'png' } } }, '"files.photo.accept"'],
+  [receive, { hash: 'sha-257' }, '"hash"'],
+  [receive, { dots: true }, 'is for a schema'],
+  [web.receive, { hash: 'sha256' }, '"hash"'],
   [web.receive, { store: { directory: 'x' } }, 'cannot store in a directory'],
 ])('wrong options, case %#', async (read, options, message) => {
   await expect(read([BODY], options)).rejects.toMatchObject({

@@ -36,3 +36,7 @@ export function checkOptions(options: unknown, rules: Rules, prefix = ''): void 
     if (!rule[1](value)) throw new TypeError(`The option "${prefix}${name}" must be ${rule[0]}`)
   }
 }
+
+export function isThenable(value: unknown): value is PromiseLike<unknown> {
+  return typeof (value as Partial<PromiseLike<unknown>> | undefined)?.then === 'function'
+}

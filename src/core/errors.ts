@@ -53,14 +53,18 @@ export class FormError extends Error {
   /** What went wrong. */
   readonly code: FormErrorCode
   /** The HTTP status to answer with. */
-  readonly status: number
+  readonly status: (typeof STATUS)[FormErrorCode]
+  /** The same, under the name that most frameworks look for. */
+  readonly statusCode: (typeof STATUS)[FormErrorCode]
+  /** Whether a framework may send the message to the client, which is so unless the status is 500. */
+  readonly expose: boolean
   /** Bytes into the body, after decompression, where the faulty escape, key, value or field begins. */
   declare readonly offset?: number
   /** The field's key, whole and unescaped, where it is known. */
   declare readonly key?: string
   /** The option that lifts the error, such as `'limits.fields'`, where there is one. */
   declare readonly option?: string
-  /** For `ERR_FORM_INVALID`, all that the schema found wrong. */
+  /** For `ERR_FORM_INVALID`, what the schema or the rules found wrong. */
   declare readonly issues?: readonly FormIssue[]
   /** The message without its advice, for a program whose options have other names. */
   readonly reason: string
@@ -69,7 +73,8 @@ export class FormError extends Error {
     const hint = advice ? `; ${advice}` : option ? ` (${option})` : ''
     super(reason + hint, cause === undefined ? undefined : { cause })
     this.code = code
-    this.status = STATUS[code]
+    this.status = this.statusCode = STATUS[code]
+    this.expose = this.status < 500
     this.reason = reason
     if (option !== undefined) this.option = option
     if (offset !== undefined) this.offset = offset
@@ -110,7 +115,7 @@ export const WRONG_HEADERS = "if the sender's headers are wrong, give the right 
 
 export function bodyConsumed(): FormError {
   return new FormError('ERR_FORM_BODY_CONSUMED', 'Something else has read the body', {
-    advice: 'run this before any body parser, or on a serverless platform use decode(req.rawBody)',
+    advice: 'run this before any body parser, or have that parser keep the bytes in req.rawBody',
   })
 }
 
@@ -120,9 +125,9 @@ export function bodyDiscarded(): FormError {
   })
 }
 
-/** These refusals leave the body to someone else. */
+/** These refusals leave the body to someone else. One that has an offset was found by reading it. */
 export function leavesBodyAlone(error: unknown): boolean {
-  if (!(error instanceof FormError)) return false
+  if (!(error instanceof FormError) || error.offset !== undefined) return false
   return error.code === 'ERR_FORM_UNSUPPORTED_TYPE' || error.code === 'ERR_FORM_BODY_CONSUMED'
 }
 

@@ -27,7 +27,12 @@ export function tooManyFields(offset: number | undefined, limit: number): FormEr
   return new FormError('ERR_FORM_TOO_MANY_FIELDS', reason, { offset, option: 'limits.fields' })
 }
 
-export function invalidText(key: string | undefined, offset: number, charset: string, part?: string): FormError {
+export function invalidText(
+  key: string | undefined,
+  offset: number | undefined,
+  charset: string,
+  part?: string,
+): FormError {
   const advice = "name the sender's charset with the charset option, or set strictText to false"
   const reason = `${subject(key, part)} is not ${charset} text`
   return new FormError('ERR_FORM_INVALID_TEXT', reason, { key, offset, option: 'charset', advice })

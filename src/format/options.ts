@@ -21,8 +21,8 @@ export interface TextOptions {
 export interface ReadOptions extends TextOptions {
   /** The keys to deliver. Other values are skipped without being held. Default: all. */
   only?: KeySelector | undefined
-  /** Sees the undecoded body, after decompression, and may keep each chunk. */
-  onBytes?: ((chunk: Uint8Array) => void) | undefined
+  /** Sees the undecoded body, after decompression, and may keep each chunk. A reader of a stream awaits its promise. */
+  onBytes?: ((chunk: Uint8Array) => unknown) | undefined
   /** See {@link Limits} for the defaults. */
   limits?: Limits | undefined
   /** Stops the reader, which then fails with the signal's reason. */

@@ -1,3 +1,5 @@
+import { isThenable } from '../core/check-options.js'
+import { ignore } from '../core/errors.js'
 import type { FullLimits } from '../core/limits.js'
 import { type Charset, findCharset, UTF8 } from '../text/charset.js'
 import type { KeySelector, TokenizerOptions } from './options.js'
@@ -22,18 +24,28 @@ export class Settings {
     this.strictText = options.strictText ?? overHttp
     this.strictEscapes = options.strictEscapes ?? false
     this.spaceAsPlus = options.spaceAsPlus ?? true
-    this.only = toPredicate(options.only)
-    this.stream = toPredicate(options.stream)
-    this.onBytes = options.onBytes
+    this.only = toPredicate(options.only, 'only')
+    this.stream = toPredicate(options.stream, 'stream')
+    this.onBytes = options.onBytes && synchronous(options.onBytes, 'onBytes')
     this.signal = options.signal
     this.limits = limits
   }
 }
 
-export function toPredicate(selector: KeySelector | boolean | undefined): Predicate | undefined {
+export function toPredicate(selector: KeySelector | boolean | undefined, option: string): Predicate | undefined {
   if (!selector) return undefined
   if (selector === true) return () => true
-  if (typeof selector === 'function') return selector
+  if (typeof selector === 'function') return synchronous(selector, option)
   const keys = new Set(selector)
   return (key) => keys.has(key)
+}
+
+/** A tokenizer cannot wait. It would take a promise for a yes, and the promise's rejection would end the process. */
+function synchronous<Input, Result>(callback: (input: Input) => Result, option: string): (input: Input) => Result {
+  return (input) => {
+    const result = callback(input)
+    if (!isThenable(result)) return result
+    result.then(ignore, ignore)
+    throw new TypeError(`The option "${option}" returned a promise, which cannot be awaited here; make it synchronous`)
+  }
 }

@@ -1,7 +1,6 @@
 // What the tokenizers of both formats have in common.
 
 import type { Chunk } from '../core/bytes.js'
-import type { FullLimits } from '../core/limits.js'
 
 /** What a multipart body says about one of its files. None of it is fit to choose where the file is written. */
 export interface FileInfo {
@@ -11,18 +10,12 @@ export interface FileInfo {
   type: string
   /** The whole name that was sent, which for a folder upload has the folders. */
   path: string
+  /** The part's headers. This is not enumerable, and they are not parsed until it is read. */
+  readonly headers: PartHeaders
 }
 
 /** All the headers of a part, by their names in lower case, in an object without a prototype. */
 export type PartHeaders = Readonly<Record<string, string | undefined>>
-
-/** The same, as the tokenizer gives it. */
-export interface FileHead extends FileInfo {
-  /** The Content-Transfer-Encoding, in lower case. */
-  readonly encoding: string
-  /** A getter, which makes the object when it is first read, however late that is. */
-  readonly headers: PartHeaders
-}
 
 /** Whole fields as one text, with their separators. The marks last only while the run is being delivered. */
 export interface Run {
@@ -48,9 +41,9 @@ export interface Handlers {
   /** @internal In place of `field`, for a text part whose type is `application/json` or ends in `+json`. */
   jsonField?(key: string, value: string): void
   /** @internal In place of `valueStart`, for a file. */
-  fileStart?(key: string, file: FileHead): void
-  /** @internal In place of `valueData`, takes a view. Unless it is `lasting`, its bytes change after the call. */
-  valueView?(bytes: Uint8Array, lasting: boolean): void
+  fileStart?(key: string, file: FileInfo): void
+  /** @internal In place of `valueData`, takes a view. Unless it is `owned`, its bytes change after the call. */
+  valueView?(bytes: Uint8Array, owned: boolean): void
   /** @internal Takes many fields as places in one text, to save making their strings. Returns how many. */
   run?(run: Run): number
 }
@@ -63,8 +56,6 @@ export interface FormatTokenizer {
   readonly segments: number
   /** The work so far, as a `Pacer` counts it. */
   readonly work: number
-  /** Changes the limits for the bytes still to come. */
-  limit(limits: FullLimits): void
   write(chunk: Chunk): void
   end(): void
 }

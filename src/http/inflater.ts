@@ -3,7 +3,7 @@ import { asChunk } from '../core/bytes.js'
 import { bodyTooLarge, FormError, ignore } from '../core/errors.js'
 import { KiB } from '../core/limits.js'
 import { Queue } from '../core/queue.js'
-import type { Receiver, Source } from '../sources/source.js'
+import { Relay, type Source } from '../sources/source.js'
 import { Utf8Chunks } from '../text/utf8-chunks.js'
 import { brotliWindow, withBrotliWindow } from './brotli-window.js'
 import { noticesCut } from './cut-check.js'
@@ -17,14 +17,12 @@ const ALWAYS_ALLOWED = 100 * KiB
  * Undoes one coding as it streams. The output never runs ahead of the bytes on the wire by more than their ratio:
  * it waits for more of them instead. So the ratio is judged on the whole body, wherever that was cut.
  */
-export class Inflater implements Source, Receiver {
-  readonly lasting = true
-  readonly #source: Source
+export class Inflater extends Relay {
+  override readonly owned = true
   readonly #coding: Coding
   readonly #wire: Wire
   readonly #input = new Queue<Uint8Array>()
   readonly #utf8 = new Utf8Chunks()
-  #receiver: Receiver | undefined
   #decompressor: Decompressor | undefined
   /** `'ended'` is the source's end, and `'fed'` the decompressor's having had everything before it. */
   #inputState: 'paused' | 'flowing' | 'ended' | 'fed' = 'paused'
@@ -34,45 +32,36 @@ export class Inflater implements Source, Receiver {
   #inflated = 0
 
   constructor(source: Source, coding: Coding, wire: Wire) {
-    this.#source = source
+    super(source)
     this.#coding = coding
     this.#wire = wire
   }
 
-  open(receiver: Receiver): void {
-    this.#receiver = receiver
-    this.#source.open(this)
-  }
-
-  resume(): void {
+  override resume(): void {
     const resume = this.#resume
     this.#resume = ignore
     resume()
   }
 
-  release(reason: unknown): void {
+  override release(reason: unknown): void {
     this.#resume = ignore
-    this.#receiver = undefined
+    this.receiver = undefined
     this.#decompressor?.destroy()
-    this.#source.release(reason)
+    this.source.release(reason)
   }
 
-  write(item: unknown): boolean {
+  override write(item: unknown): boolean {
     if (this.#hasEnded()) return false
     const bytes = this.#utf8.write(asChunk(item))
-    if (bytes.length > 0) this.#input.push(this.#source.lasting ? bytes : new Uint8Array(bytes))
+    if (bytes.length > 0) this.#input.push(this.source.owned ? bytes : new Uint8Array(bytes))
     this.#changeInput('paused')
     return false
   }
 
-  end(fault?: Error): void {
+  override end(fault?: Error): void {
     if (this.#hasEnded()) return
     this.#inputFault = fault
     this.#changeInput('ended')
-  }
-
-  die(cause: unknown): void {
-    this.#receiver?.die(cause)
   }
 
   #hasEnded(): boolean {
@@ -81,13 +70,13 @@ export class Inflater implements Source, Receiver {
 
   /** How much output the bytes so far pay for. */
   #allowance(): number {
-    const { inflateRatio, bodyBytes } = this.#wire.limits
+    const { inflateRatio, bodyBytes } = this.#wire.plan.limits
     return Math.min(bodyBytes, Math.max(ALWAYS_ALLOWED, inflateRatio * Math.max(1, this.#wire.bytes)))
   }
 
   /** Whether the allowance is below `bytes`, but may still grow. */
   #mayGrowTo(bytes: number): boolean {
-    return !this.#hasEnded() && this.#allowance() < Math.min(bytes, this.#wire.limits.bodyBytes)
+    return !this.#hasEnded() && this.#allowance() < Math.min(bytes, this.#wire.plan.limits.bodyBytes)
   }
 
   async #run(): Promise<void> {
@@ -95,10 +84,10 @@ export class Inflater implements Source, Receiver {
       if (!(await noticesCut(this.#coding))) throw unsupportedEncoding(this.#coding)
       while (this.#input.isEmpty && !this.#hasEnded()) await this.#moreInput()
       if (this.#coding === 'br' && !this.#input.isEmpty) await this.#narrowWindow()
-      if (this.#receiver && !this.#input.isEmpty) await this.#inflate()
-      this.#receiver?.end(this.#inputFault)
+      if (this.receiver && !this.#input.isEmpty) await this.#inflate()
+      this.receiver?.end(this.#inputFault)
     } catch (error) {
-      this.#receiver?.end(this.#explain(error))
+      this.receiver?.end(this.#explain(error))
     }
   }
 
@@ -136,7 +125,7 @@ export class Inflater implements Source, Receiver {
   #pass(bytes: Uint8Array): Promise<void> {
     return new Promise((resolve) => {
       this.#resume = resolve
-      if (this.#receiver?.write(bytes)) resolve()
+      if (this.receiver?.write(bytes)) resolve()
     })
   }
 
@@ -145,7 +134,7 @@ export class Inflater implements Source, Receiver {
       this.#waitingForInput.push(resolve)
       if (this.#inputState !== 'paused') return
       this.#inputState = 'flowing'
-      this.#source.resume()
+      this.source.resume()
     })
   }
 
@@ -155,7 +144,7 @@ export class Inflater implements Source, Receiver {
   }
 
   #tooLarge(): Error {
-    const { inflateRatio, bodyBytes } = this.#wire.limits
+    const { inflateRatio, bodyBytes } = this.#wire.plan.limits
     const offset = this.#allowance()
     if (offset === bodyBytes) return bodyTooLarge(bodyBytes)
     const reason = `The body inflates to more than ${inflateRatio} times its size`

@@ -3,7 +3,14 @@ import { type FullLimits, type Limits, withLimits } from '../core/limits.js'
 import { checkBoundary } from '../multipart/boundary.js'
 import { type HeadersLike, header } from '../sources/headers.js'
 import type { Message } from '../sources/source.js'
-import { type Coding, FORM_TYPE, MULTIPART_TYPE, NOT_ENCODED, readContentEncoding, readContentType } from './headers.js'
+import {
+  type Coding,
+  type ContentType,
+  FORM_TYPE,
+  MULTIPART_TYPE,
+  readContentEncoding,
+  readContentType,
+} from './headers.js'
 
 /** The options that bear on a message's headers. */
 export interface MessageOptions<Multipart extends boolean | undefined = boolean | undefined> {
@@ -18,68 +25,100 @@ export interface MessageOptions<Multipart extends boolean | undefined = boolean 
 /** A reader's default limits, by where its body comes from. */
 export type DefaultLimits = Readonly<Record<'bare' | 'http' | 'compressed', FullLimits>>
 
+/** What a message says of its body. An adapter that knows better corrects this before it makes the plan. */
+export interface Declared {
+  readonly contentType: ContentType | undefined
+  readonly contentEncoding: string | undefined
+  /** How many bytes are to come over the wire. */
+  readonly length: number | undefined
+  /** Whether a body is known to follow, though perhaps not its length. */
+  readonly isAnnounced: boolean
+  readonly textEncoding: string | undefined
+}
+
 /** How one body is to be read. */
 export interface Plan {
-  /** `'untyped'` is a message that is an empty form unless it turns out to have a byte. */
-  readonly origin: 'bare' | 'http' | 'untyped'
-  /** A multipart body has one. */
+  readonly isHttp: boolean
+  /** Only a multipart body has one. */
   readonly boundary: string | undefined
   /** The label that the sender gave. */
   readonly charset: string | undefined
   readonly codings: readonly Coding[]
-  /** How many bytes are to come over the wire. */
   readonly length: number | undefined
   readonly limits: FullLimits
+  /** For a message that is an empty form only if it has no bytes, which nothing but its stream can show. */
+  readonly refuseBytes: (() => FormError) | undefined
 }
 
-/** Applies the request rules, if there are headers. Throws the refusal. */
-export function makePlan(
-  options: MessageOptions & { limits?: Limits | undefined },
-  message: Message | undefined,
-  defaults: DefaultLimits,
-): Plan {
-  const headers = options.headers ?? message?.headers
-  if (headers === undefined) return withoutType('bare', withLimits(defaults.bare, options.limits))
+export type PlanOptions = MessageOptions & { limits?: Limits | undefined }
 
-  const declared = header(headers, 'content-length')
-  let length = declared !== undefined && /^\d+$/.test(declared) ? Number(declared) : undefined
-  if (message?.bodyless || length === 0) return withoutType('http', withLimits(defaults.http, options.limits))
+/** Makes the plan when reading starts, since only then is a parser's message known. Throws the refusal. */
+export type Planner = (message: Message | undefined) => Plan
 
-  const contentType = header(headers, 'content-type')
-  if (contentType === undefined) {
-    // The headers of a GET look like this, and only the stream can show that there is no body.
-    if (length !== undefined || header(headers, 'transfer-encoding') !== undefined) throw unsupportedType(undefined)
-    return withoutType('untyped', withLimits(defaults.http, options.limits))
+/** The planner of the public readers, which applies the request rules wherever there are headers. */
+export function byHeaders(options: PlanOptions, defaults: DefaultLimits): Planner {
+  return (message) => {
+    const headers = options.headers ?? message?.headers
+    if (headers === undefined) return withoutType(false, withLimits(defaults.bare, options.limits), undefined)
+    return makePlan(readHeaders(headers, message), options, defaults)
   }
-  const { type, charset, boundary } = readContentType(contentType)
-  const isMultipart = type === MULTIPART_TYPE && options.multipart === true
-  if (type !== FORM_TYPE && !isMultipart) throw unsupportedType(type)
+}
 
-  const decompressed = message?.decompressed
-  if (decompressed) length = undefined
-  const encoding = decompressed ? NOT_ENCODED : readContentEncoding(header(headers, 'content-encoding'))
-  const { codings } = encoding
+export function readHeaders(headers: HeadersLike, message: Message | undefined): Declared {
+  const type = header(headers, 'content-type')
+  const length = header(headers, 'content-length')
+  const isCounted = length !== undefined && /^\d+$/.test(length)
+  const isAsSent = message?.decompressed !== true
+  return {
+    contentType: type === undefined ? undefined : readContentType(type),
+    contentEncoding: isAsSent ? header(headers, 'content-encoding') : undefined,
+    length: message?.bodyless || length === '0' ? 0 : isCounted && isAsSent ? Number(length) : undefined,
+    isAnnounced: isCounted || header(headers, 'transfer-encoding') !== undefined,
+    textEncoding: message?.textEncoding,
+  }
+}
+
+/** Applies the request rules. Throws the refusal. */
+export function makePlan(declared: Declared, options: PlanOptions, defaults: DefaultLimits): Plan {
+  const { contentType, length, textEncoding } = declared
+  const type = contentType?.type
+  const isMultipart = type === MULTIPART_TYPE && options.multipart === true
+  const isForm = type === FORM_TYPE || isMultipart
+  // The headers of a GET have no type and announce no body.
+  if (length === 0 || (type === undefined && !declared.isAnnounced)) {
+    const refuseBytes = (): FormError => (isForm ? notEmpty() : unsupportedType(type))
+    return withoutType(true, withLimits(defaults.http, options.limits), refuseBytes)
+  }
+  if (!isForm) throw unsupportedType(type)
+
+  const { codings, charset } = readContentEncoding(declared.contentEncoding)
   if (codings.length > 0 && options.inflate === false) throw compressionRefused()
-  const textEncoding = message?.textEncoding
   if (textEncoding && (!/^utf-?8$/i.test(textEncoding) || isMultipart || codings.length > 0)) throw arrivesAsText()
 
   const limits = withLimits(codings.length > 0 ? defaults.compressed : defaults.http, options.limits)
   if (length !== undefined && length > limits.bodyBytes) throw bodyTooLarge(limits.bodyBytes)
+  const boundary = isMultipart ? checkBoundary(contentType?.boundary) : undefined
   return {
-    origin: 'http',
-    boundary: isMultipart ? checkBoundary(boundary) : undefined,
-    charset: charset ?? encoding.charset,
+    isHttp: true,
+    boundary,
+    charset: contentType?.charset ?? charset,
     codings,
     length,
     limits,
+    refuseBytes: undefined,
   }
 }
 
-function withoutType(origin: Plan['origin'], limits: FullLimits): Plan {
-  return { origin, boundary: undefined, charset: undefined, codings: NOT_ENCODED.codings, length: undefined, limits }
+function withoutType(isHttp: boolean, limits: FullLimits, refuseBytes: Plan['refuseBytes']): Plan {
+  return { isHttp, boundary: undefined, charset: undefined, codings: [], length: undefined, limits, refuseBytes }
 }
 
-export function unsupportedType(type: string | undefined): FormError {
+function notEmpty(): FormError {
+  const reason = 'The body has bytes, but its headers say that it has none'
+  return new FormError('ERR_FORM_UNSUPPORTED_TYPE', reason, { option: 'headers', advice: WRONG_HEADERS })
+}
+
+function unsupportedType(type: string | undefined): FormError {
   if (type === MULTIPART_TYPE) {
     const advice = 'set the multipart option, or hand the unread body to a multipart parser'
     return new FormError('ERR_FORM_UNSUPPORTED_TYPE', `The body is ${type}`, { option: 'multipart', advice })

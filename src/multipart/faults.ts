@@ -44,12 +44,12 @@ export function headerTooLarge(offset: number, limit: number): FormError {
   return new FormError('ERR_FORM_HEADER_TOO_LARGE', reason, { offset, option: 'limits.headerBytes' })
 }
 
-export function tooManyFiles(key: string, offset: number, limit: number): FormError {
+export function tooManyFiles(key: string, offset: number | undefined, limit: number): FormError {
   const reason = `The body has more files than ${limit}`
   return new FormError('ERR_FORM_TOO_MANY_FILES', reason, { key, offset, option: 'limits.files' })
 }
 
-export function fileTooLarge(key: string, filename: string, offset: number, limit: number): FormError {
+export function fileTooLarge(key: string, filename: string, offset: number | undefined, limit: number): FormError {
   const reason = `The file ${quote(filename)} in ${quote(key)} is larger than ${limit} bytes`
   return new FormError('ERR_FORM_FILE_TOO_LARGE', reason, { key, offset, option: 'limits.fileBytes' })
 }

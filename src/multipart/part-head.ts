@@ -3,11 +3,11 @@ import { detached } from '../core/bytes.js'
 import { FormError, quote } from '../core/errors.js'
 import { invalidText } from '../format/faults.js'
 import type { Settings } from '../format/settings.js'
-import type { FileHead } from '../format/tokenizer.js'
+import type { FileInfo } from '../format/tokenizer.js'
 import { REPLACEMENT } from '../text/charset.js'
 import { readDisposition } from './disposition.js'
 import { invalidMultipart, nestedParts } from './faults.js'
-import { SentFile } from './file-head.js'
+import { SentFile } from './file-info.js'
 import { readHeaders } from './header-lines.js'
 
 export const enum Content {
@@ -22,7 +22,7 @@ export const enum Content {
 export interface PartHead {
   key: string
   content: Content
-  file: FileHead | undefined
+  file: FileInfo | undefined
   charset: string | undefined
   isBase64: boolean
   length: number
@@ -53,7 +53,7 @@ export function readHead(bytes: Uint8Array, offset: number, { charset, strictTex
   return {
     key,
     content,
-    file: isFile ? new SentFile(key, detached(filename ?? ''), detached(type), encoding, head) : undefined,
+    file: isFile ? new SentFile(key, detached(filename ?? ''), detached(type), head) : undefined,
     charset: label,
     isBase64: encoding === 'base64',
     length: bytes.length,

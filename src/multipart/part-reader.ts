@@ -4,7 +4,7 @@ import { Byte, SLICE_BYTES } from '../core/bytes.js'
 import type { FullLimits } from '../core/limits.js'
 import { invalidText, tooLarge, tooManyFields } from '../format/faults.js'
 import type { Settings } from '../format/settings.js'
-import type { FileHead, Handlers } from '../format/tokenizer.js'
+import type { FileInfo, Handlers } from '../format/tokenizer.js'
 import { type Charset, findCharset } from '../text/charset.js'
 import { Token } from '../text/token.js'
 import { fileTooLarge, tooManyFiles, unsupportedCharset } from './faults.js'
@@ -23,7 +23,7 @@ const enum Part {
 
 /** Takes the data of one part after another, enforces the limits, and calls the handlers. */
 export class PartReader {
-  limits: FullLimits
+  readonly limits: FullLimits
   parts = 0
   /** Bytes that had to be decoded, times their cost. That takes far longer than passing over them. */
   decoded = 0
@@ -32,7 +32,7 @@ export class PartReader {
   #part = Part.Skipped
   #key = ''
   #isJson = false
-  #file: FileHead | undefined
+  #file: FileInfo | undefined
   #charset: Charset
   #base64: Base64Decoder | undefined
   #token: Token | undefined
@@ -75,12 +75,12 @@ export class PartReader {
   /** More of the part's data. */
   write(span: Span, from: number, to: number): void {
     if (from >= to) return
-    if (this.#part === Part.UnnamedFile) this.#startFile(this.#file as FileHead)
+    if (this.#part === Part.UnnamedFile) this.#startFile(this.#file as FileInfo)
     if (this.#part === Part.Skipped) return
     if (this.#part === Part.Text || this.#base64) this.decoded += this.#charset.cost * (to - from)
     const bytes = span.slice(from, to)
     if (this.#base64) this.#decode(this.#base64, bytes)
-    else this.#take(bytes, span.lasting)
+    else this.#take(bytes, span.owned)
   }
 
   /** The last of it. */
@@ -98,7 +98,7 @@ export class PartReader {
     else this.#handlers.valueEnd?.()
   }
 
-  #startFile(file: FileHead): void {
+  #startFile(file: FileInfo): void {
     const key = this.#key
     if (++this.#files > this.limits.files) throw tooManyFiles(key, this.#headOffset, this.limits.files)
     const { only } = this.#settings
@@ -124,7 +124,7 @@ export class PartReader {
     }
   }
 
-  #take(bytes: Uint8Array, lasting: boolean): void {
+  #take(bytes: Uint8Array, owned: boolean): void {
     if (bytes.length === 0) return
     if (this.#part === Part.Text) {
       this.#checkRoom((this.#token?.length ?? 0) + bytes.length)
@@ -136,7 +136,7 @@ export class PartReader {
     if (this.#file && this.#fileBytes > this.limits.fileBytes) {
       throw fileTooLarge(this.#key, this.#file.filename, this.#dataOffset, this.limits.fileBytes)
     }
-    this.#handlers.valueView?.(bytes, lasting)
+    this.#handlers.valueView?.(bytes, owned)
   }
 
   #checkRoom(bytes: number): void {

@@ -15,7 +15,7 @@ export class Span {
   /** Where in the body the bytes start. */
   readonly offset: number
   /** Whether a view of them may be kept. */
-  readonly lasting: boolean
+  readonly owned: boolean
   readonly #memory: ArrayBufferLike
   readonly #start: number
   #readUtf8: ((from: number, to: number) => string) | undefined
@@ -26,13 +26,13 @@ export class Span {
   /** One file is usually followed by another, whose bytes would fill most of a whole window for nothing. */
   #followsFile = false
 
-  constructor(bytes: Uint8Array, offset: number, lasting: boolean) {
+  constructor(bytes: Uint8Array, offset: number, owned: boolean) {
     this.bytes = bytes
     this.#memory = bytes.buffer
     this.#start = bytes.byteOffset
     this.view = new DataView(this.#memory, this.#start, bytes.length)
     this.offset = offset
-    this.lasting = lasting
+    this.owned = owned
   }
 
   /** A view of a part's data. A Buffer's `subarray` is slower. */

@@ -1,231 +1,121 @@
-import { indexOfByte } from '#platform'
-import { Byte, ByteBuffer, type Chunk, NO_BYTES } from '../core/bytes.js'
-import { bodyTooLarge } from '../core/errors.js'
-import { type FullLimits, NO_LIMITS } from '../core/limits.js'
-import { Cost } from '../core/pacer.js'
-import { specimens } from '../core/specimen.js'
+import { asChunk, NO_BYTES, sliceChunk } from '../core/bytes.js'
+import { checkOptions, isObject, type Rules, STRING } from '../core/check-options.js'
+import { MiB, STREAMING_LIMITS, withLimits } from '../core/limits.js'
+import { TOKENIZER_RULES, type TokenizerOptions } from '../format/options.js'
 import { Settings } from '../format/settings.js'
-import type { FormatTokenizer, Handlers } from '../format/tokenizer.js'
-import { Token } from '../text/token.js'
-import { Utf8Chunks } from '../text/utf8-chunks.js'
-import { Delimiter } from './boundary.js'
-import { Line, readLine } from './boundary-line.js'
-import { bareLineFeed, headerTooLarge, invalidMultipart, strayBytes } from './faults.js'
-import { SentFile } from './file-head.js'
-import { type PartHead, readHead } from './part-head.js'
-import { PartReader } from './part-reader.js'
-import { Preamble } from './preamble.js'
-import { Span } from './span.js'
-import { recogniseHead } from './usual-head.js'
+import type { FileInfo, Handlers } from '../format/tokenizer.js'
+import { checkBoundary } from './boundary.js'
+import { MultipartMachine } from './machine.js'
 
-const enum State {
-  Preamble,
-  /** Before the first byte of a part's data, where a boundary needs no CRLF of its own. */
-  DataStart,
-  Data,
-  Head,
-  Epilogue,
+/** What a {@link MultipartTokenizer} calls. A handler that throws fails the tokenizer. */
+export interface MultipartHandlers extends Pick<Handlers, 'field' | 'valueStart' | 'valueData' | 'valueEnd'> {
+  /** A file begins. */
+  fileStart?(key: string, info: FileInfo): void
+  /** More of that file, as a view that is good only during the call. Copy what you keep. */
+  fileData?(bytes: Uint8Array): void
+  /** That file is whole. Never called for a file that an error cuts short. */
+  fileEnd?(): void
 }
 
-/** How much of a chunk is copied at a time, to decide the bytes that the one before left open. */
-const JOIN_BYTES = 256
+/** Options of {@link MultipartTokenizer}. */
+export interface MultipartTokenizerOptions extends TokenizerOptions {
+  /** The `boundary` parameter of the body's Content-Type, without quotes. */
+  boundary: string
+}
 
-/** Finds the parts of a `multipart/form-data` body (RFC 7578). No field, error or offset depends on the chunks. */
-export class MultipartTokenizer implements FormatTokenizer {
-  offset = 0
-  readonly #settings: Settings
-  readonly #delimiter: Delimiter
-  readonly #lasting: boolean
-  readonly #parts: PartReader
-  readonly #utf8 = new Utf8Chunks()
-  /** The last bytes so far, if they are an unfinished head or may be the start of a delimiter. */
-  readonly #undecided = new ByteBuffer()
-  /** How many bytes of an unfinished head have been searched for its end. */
-  #searched = 0
-  #parsedHeadBytes = 0
-  #preamble: Preamble | undefined
-  #state = State.Preamble
-  /** The last place in this part where other bytes followed a closing boundary, which made it data; or -1. */
-  #strayOffset = -1
-  /** The first of those bytes. */
-  #strayByte = 0
+const RULES: Rules = { boundary: STRING, ...TOKENIZER_RULES }
+const HANDLER_NAMES = ['field', 'fileStart', 'fileData', 'fileEnd', 'valueStart', 'valueData', 'valueEnd'] as const
 
-  constructor(handlers: Handlers, settings: Settings, boundary: string, lasting: boolean) {
-    this.#settings = settings
-    this.#delimiter = new Delimiter(boundary)
-    this.#lasting = lasting
-    this.#parts = new PartReader(handlers, settings)
-    keepSpecimens()
+/** The search for a boundary counts in 32-bit integers, so a larger chunk is parsed in pieces. */
+const LARGEST_PIECE = 1024 * MiB
+
+/**
+ * The incremental parser of `multipart/form-data` bodies, with no I/O in it. Chunks may be cut anywhere, and no view
+ * of one is kept. Its default limits are those for streaming. After an error, every call throws that error.
+ */
+export class MultipartTokenizer {
+  readonly #machine: MultipartMachine
+  readonly #signal: AbortSignal | undefined
+  #state: 'ready' | 'busy' | 'ended' | 'failed' = 'ready'
+  #error: unknown
+
+  constructor(handlers: MultipartHandlers, options: MultipartTokenizerOptions) {
+    checkHandlers(handlers)
+    if (options?.boundary === undefined) throw new TypeError('The option "boundary" is required')
+    checkOptions(options, RULES)
+    const settings = new Settings(options, withLimits(STREAMING_LIMITS, options.limits))
+    this.#machine = new MultipartMachine(new Dispatch(handlers), settings, checkBoundary(options.boundary), false)
+    this.#signal = options.signal
   }
 
-  get segments(): number {
-    return this.#parts.parts
+  /** Parses the next chunk, and calls the handlers for all that it completes. */
+  write(chunk: Uint8Array | string): void {
+    this.#parse(chunk, false)
   }
 
-  get work(): number {
-    const { parts, decoded } = this.#parts
-    return (
-      Math.floor(this.offset / Cost.SearchedBytes) + decoded + Cost.Part * parts + Cost.HeadByte * this.#parsedHeadBytes
-    )
+  /** Ends the body, after one last chunk if there is one. Throws unless the closing boundary has come. */
+  end(chunk: Uint8Array | string = NO_BYTES): void {
+    this.#parse(chunk, true)
   }
 
-  limit(limits: FullLimits): void {
-    this.#parts.limits = limits
-  }
-
-  write(chunk: Chunk): void {
-    const all = this.#utf8.write(chunk)
-    const { bodyBytes } = this.#parts.limits
-    const bytes = this.offset + all.length > bodyBytes ? all.subarray(0, Math.max(0, bodyBytes - this.offset)) : all
-    if (bytes.length > 0) this.#settings.onBytes?.(new Uint8Array(bytes))
-    const from = this.#decideHeld(bytes)
-    if (from < bytes.length) {
-      const used = this.#parse(new Span(bytes, this.offset, this.#lasting), from, false)
-      if (used < bytes.length) this.#undecided.append(bytes.subarray(used))
-    }
-    this.offset += bytes.length
-    if (bytes !== all) throw bodyTooLarge(bodyBytes)
-  }
-
-  end(): void {
-    const held = this.#undecided
-    if (held.length > 0) this.#parse(new Span(held.view(), this.offset - held.length, false), 0, true)
-    if (this.#state === State.Epilogue) return
-    if (this.#strayOffset !== -1) throw strayBytes(this.#strayByte, this.#strayOffset)
-    const reason =
-      this.#state === State.Preamble
-        ? 'does not have the boundary that its Content-Type names'
-        : 'ends before its closing boundary'
-    throw invalidMultipart(`The body ${reason}`, this.offset, 'unfinished')
-  }
-
-  /** Joins the start of the bytes to those that were held, until these are decided. Returns where to go on. */
-  #decideHeld(bytes: Uint8Array): number {
-    const held = this.#undecided
-    let at = 0
-    while (held.length > 0 && at < bytes.length) {
-      const before = held.length
-      held.append(bytes.subarray(at, at + JOIN_BYTES))
-      const used = this.#parse(new Span(held.view(), this.offset + at - before, false), 0, false)
-      at += (used < before ? held.length : used) - before
-      held.drop(used < before ? used : held.length)
-    }
-    return at
-  }
-
-  /** Parses from `at` on, and returns where the undecided bytes begin. */
-  #parse(span: Span, from: number, last: boolean): number {
-    let at = this.#state === State.Preamble ? this.#skipPreamble(span, from, last) : from
-    if (this.#state === State.Preamble) return at
-    while (at < span.bytes.length && this.#state !== State.Epilogue) {
-      if (this.#state === State.Head) {
-        const head = this.#takeHead(span, at)
-        if (head === undefined) return at
-        this.#parts.start(head, span.offset + at)
-        this.#state = State.DataStart
-        at += head.length
-      } else {
-        at = this.#takeData(span, at, last)
-        if (this.#state === State.Data || this.#state === State.DataStart) return at
-      }
-    }
-    return span.bytes.length
-  }
-
-  /** Returns where the bytes after the first boundary, or the undecided, begin. */
-  #skipPreamble(span: Span, from: number, last: boolean): number {
-    for (let at = from; ; ) {
-      // Nearly every body starts with its boundary, and needs no search.
-      const isFirst = span.offset + at === 0 && this.#delimiter.startsBare(span.view, 0, span.bytes.length)
-      this.#preamble ??= isFirst ? undefined : new Preamble(this.#delimiter.boundary)
-      const start = this.#preamble?.find(span, at) ?? 0
-      at = start + this.#delimiter.length - 2
-      const line = this.#readLine(span, at, last)
-      if (line === Line.Undecided) return start
-      if (line !== Line.Data) return this.#passBoundary(span, line)
-    }
-  }
-
-  /** Gives the part its data, up to the next delimiter. Returns where the bytes after that, or the undecided, begin. */
-  #takeData(span: Span, from: number, last: boolean): number {
-    const delimiter = this.#delimiter
-    const { view } = span
-    const end = span.bytes.length
-    const isEmpty = this.#state === State.DataStart && delimiter.startsBare(view, from, end)
-    let start = isEmpty ? from - 2 : delimiter.find(view, from || firstReturn(span.bytes), end)
-    let line: number
+  #parse(input: Uint8Array | string, last: boolean): void {
+    const chunk = asChunk(input)
+    if (this.#state === 'failed') throw this.#error
+    if (this.#state !== 'ready') throw new Error(`The tokenizer is ${this.#state}, and takes no chunk`)
+    this.#state = 'busy'
     try {
-      for (;;) {
-        const after = start + delimiter.length
-        line = this.#readLine(span, after, last)
-        if (line !== Line.Data) break
-        start = delimiter.find(view, after, end)
+      this.#signal?.throwIfAborted()
+      for (let at = 0; at < chunk.length; at += LARGEST_PIECE) {
+        this.#machine.write(sliceChunk(chunk, at, at + LARGEST_PIECE))
       }
+      if (last) this.#machine.end()
+      this.#state = last ? 'ended' : 'ready'
     } catch (error) {
-      // A fault in the data before this line comes first.
-      this.#parts.write(span, from, start)
+      this.#state = 'failed'
+      this.#error = error
       throw error
     }
-    const to = Math.max(from, start)
-    if (line === Line.Undecided) {
-      this.#parts.write(span, from, to)
-      if (start >= from) this.#state = State.Data
-      return to
-    }
-    this.#parts.end(span, from, to)
-    return this.#passBoundary(span, line)
-  }
-
-  /** As `readLine`, and notes bytes after a closing boundary, which are the likely fault if no other one comes. */
-  #readLine(span: Span, from: number, last: boolean): number {
-    const { bytes } = span
-    const line = from > bytes.length ? Line.Undecided : readLine(span, from, last)
-    if (line === Line.Data && bytes[from] === Byte.Hyphen && bytes[from + 1] === Byte.Hyphen) {
-      this.#strayOffset = span.offset + from + 2
-      this.#strayByte = bytes[from + 2]
-    }
-    return line
-  }
-
-  /** Moves on to the next part or the epilogue, and returns where parsing goes on. */
-  #passBoundary(span: Span, line: number): number {
-    this.#strayOffset = -1
-    this.#state = line === Line.Closing ? State.Epilogue : State.Head
-    return line === Line.Closing ? span.bytes.length : line
-  }
-
-  /** The head that starts at `at`, if it is all there. */
-  #takeHead(span: Span, at: number): PartHead | undefined {
-    const { headerBytes } = this.#parts.limits
-    const usual = this.#searched === 0 ? recogniseHead(span, at, this.#settings.charset) : undefined
-    if (usual !== undefined && usual.length <= headerBytes) return usual
-
-    const { bytes } = span
-    const end = Math.min(bytes.length, at + headerBytes)
-    let lineFeed = bytes.indexOf(Byte.LineFeed, at + this.#searched)
-    for (; lineFeed !== -1 && lineFeed < end; lineFeed = bytes.indexOf(Byte.LineFeed, lineFeed + 1)) {
-      if (lineFeed === at || bytes[lineFeed - 1] !== Byte.Return) throw bareLineFeed(span.offset + lineFeed)
-      if (lineFeed === at + 1 || bytes[lineFeed - 2] === Byte.LineFeed) {
-        this.#searched = 0
-        this.#parsedHeadBytes += lineFeed - at
-        return readHead(bytes.subarray(at, lineFeed + 1), span.offset + at, this.#settings)
-      }
-    }
-    if (end < bytes.length) throw headerTooLarge(span.offset + at, headerBytes)
-    this.#searched = end - at
-    return undefined
   }
 }
 
-/** Where a slice's first delimiter could be. Many text files have no CR, which the platform finds out fastest. */
-function firstReturn(bytes: Uint8Array): number {
-  const at = indexOfByte(bytes, Byte.Return, 0)
-  return at === -1 ? bytes.length : at
+function checkHandlers(handlers: MultipartHandlers): void {
+  if (!isObject(handlers)) throw new TypeError('The handlers must be an object')
+  for (const name of HANDLER_NAMES) {
+    const kind = typeof handlers[name]
+    if (kind !== 'function' && kind !== 'undefined') throw new TypeError(`The handler "${name}" must be a function`)
+  }
 }
 
-const keepSpecimens = specimens(() => [
-  new MultipartTokenizer({}, new Settings({}, NO_LIMITS), '', true),
-  new Span(NO_BYTES, 0, true),
-  new Token(false),
-  new SentFile('', '', ''),
-])
+/** The machine reports the bytes of files and of streamed values alike. This passes each to its own handlers. */
+class Dispatch implements Handlers {
+  readonly #handlers: MultipartHandlers
+  #inFile = false
+
+  constructor(handlers: MultipartHandlers) {
+    this.#handlers = handlers
+  }
+
+  field(key: string, value: string): void {
+    this.#handlers.field?.(key, value)
+  }
+
+  fileStart(key: string, file: FileInfo): void {
+    this.#inFile = true
+    this.#handlers.fileStart?.(key, file)
+  }
+
+  valueStart(key: string): void {
+    this.#inFile = false
+    this.#handlers.valueStart?.(key)
+  }
+
+  valueView(bytes: Uint8Array): void {
+    if (this.#inFile) this.#handlers.fileData?.(bytes)
+    else this.#handlers.valueData?.(new Uint8Array(bytes))
+  }
+
+  valueEnd(): void {
+    if (this.#inFile) this.#handlers.fileEnd?.()
+    else this.#handlers.valueEnd?.()
+  }
+}

@@ -2,7 +2,7 @@
 // twentieth of the time of parsing it. Anything else, and anything at fault, is left to `readHead`.
 import { utf8Encoder } from '../core/bytes.js'
 import type { Charset } from '../text/charset.js'
-import { SentFile } from './file-head.js'
+import { SentFile } from './file-info.js'
 import { Content, contentByFilename, type PartHead } from './part-head.js'
 import type { Span } from './span.js'
 

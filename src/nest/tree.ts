@@ -1,4 +1,3 @@
-import { specimens } from '../core/specimen.js'
 import { LongKeys } from '../query/long-keys.js'
 import { Branch, type Slot, toSlot } from './branch.js'
 import { allowed, tooDeep, tooManyContainers } from './guards.js'
@@ -57,7 +56,6 @@ export class Tree {
     this.#merges = options.appends === 'merge'
     this.#forSchema = forSchema
     this.#createObject = forSchema ? createObject : createBareObject
-    keepSpecimens()
   }
 
   /** How many objects and arrays the keys have made so far, the outermost apart. */
@@ -251,5 +249,3 @@ function createBareObject(): object {
   // V8 makes a hash table for Object.create(null), and for this literal without its spread. That takes twice as long.
   return { ...NOTHING, __proto__: null }
 }
-
-const keepSpecimens = specimens(() => [new Tree({}), new KeyBranch(createObject, ''), new Repeats(createObject)])

@@ -92,3 +92,10 @@ async function* outputOf(stream: Gunzip): AsyncGenerator<Uint8Array, undefined> 
     throw error
   }
 }
+
+const kept: object[] = []
+
+/** Keeps objects from the garbage collector for as long as the process runs. */
+export function keepAlive(make: () => object): void {
+  kept.push(make())
+}

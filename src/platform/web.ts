@@ -67,3 +67,6 @@ export function createDecompressor(coding: 'gzip' | 'deflate' | 'br' | 'zstd'): 
     destroy: () => void writer.abort().catch(() => {}),
   }
 }
+
+/** A Worker may do next to nothing at import, so nothing is made. */
+export function keepAlive(_make: () => object): void {}

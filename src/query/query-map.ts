@@ -1,4 +1,3 @@
-import { specimens } from '../core/specimen.js'
 import { eachField } from '../write/each-field.js'
 import { encode } from '../write/encode.js'
 import { comparable } from './comparable.js'
@@ -37,7 +36,6 @@ export class QueryMap implements Iterable<[string, string]> {
   /** @internal */
   constructor(list: FieldList)
   constructor(init: QueryMapInit | FieldList = new FieldList()) {
-    keepSpecimens()
     if (init instanceof FieldList) this.#list = init
     else {
       this.#list = new FieldList()
@@ -167,7 +165,6 @@ export class QueryMap implements Iterable<[string, string]> {
   }
 
   #index(): KeyIndex {
-    if (this.#lazyIndex === undefined) keepIndexSpecimens()
     this.#lazyIndex ??= new KeyIndex(this.#list)
     this.#lazyIndex.update()
     return this.#lazyIndex
@@ -196,6 +193,3 @@ function toText(value: Text): string {
 function* valuesOf(pairs: Iterable<[string, string]>): IterableIterator<string> {
   for (const [, value] of pairs) yield value
 }
-
-const keepSpecimens = specimens(() => [new QueryMap(), new RecordBuilder(null)])
-const keepIndexSpecimens = specimens(() => new QueryMap().entries())

@@ -1,30 +1,22 @@
-import { kindOf } from '../core/bytes.js'
+import { utf8Length } from '#platform'
+import { asBytes, kindOf, NO_BYTES } from '../core/bytes.js'
 import { checkOptions, isObject, type Rules } from '../core/check-options.js'
-import { bodyConsumed, FormError, ignore, quote } from '../core/errors.js'
-import { stricter } from '../core/limits.js'
-import { specimens } from '../core/specimen.js'
+import { bodyConsumed, FormError, quote } from '../core/errors.js'
+import type { FullLimits } from '../core/limits.js'
+import { tooLarge, tooManyFields } from '../format/faults.js'
 import { READ_RULES } from '../format/options.js'
 import { toPredicate } from '../format/settings.js'
-import type { Run } from '../format/tokenizer.js'
-import type { Plan } from '../http/plan.js'
+import { byHeaders, type Plan } from '../http/plan.js'
 import { FieldList } from '../query/field-list.js'
 import { QueryMap } from '../query/query-map.js'
+import { Relay, type Source } from '../sources/source.js'
 import { toSource } from '../sources/to-source.js'
 import { COLLECTING } from './default-limits.js'
 import { Driver } from './driver.js'
-import { FieldBudget } from './field-budget.js'
-import { type Lookahead, untilCharsetField } from './lookahead.js'
+import { READER } from './fields.js'
 import { type AnyField, COLLECT_RULES, type CollectOptions, type Field, type FormSource } from './options.js'
-import type { Ending, Sink } from './sink.js'
-
-/** The method by which a parser hands itself over to `collect`. */
-export const COLLECT: unique symbol = Symbol('collect')
-
-export interface Handover {
-  driver: Driver
-  hasGivenFields: boolean
-  takeFields(): AsyncIterable<AnyField<unknown>>
-}
+import { Preview } from './preview.js'
+import type { Reader } from './reader.js'
 
 type FieldItem = Field | AnyField<unknown> | readonly [string, unknown] | readonly string[]
 
@@ -35,6 +27,8 @@ type FieldSource =
   | ReadableStream<FieldItem>
   | { readonly readable: ReadableStream<FieldItem> }
 
+type Parser = { [READER]: Reader<unknown> } & (AsyncIterable<unknown> | { readable: AsyncIterable<unknown> })
+
 const RULES_WITH_PARSER: Rules = { limits: READ_RULES.limits, signal: READ_RULES.signal }
 
 /**
@@ -42,95 +36,102 @@ const RULES_WITH_PARSER: Rules = { limits: READ_RULES.limits, signal: READ_RULES
  * HTTP. Given a parser, it collects that parser's fields, with these defaults for the limits that neither sets.
  */
 export function collect(source: FormSource | FieldSource, options: CollectOptions = {}): Promise<QueryMap> {
-  if (isObject(source) && COLLECT in source) return collectParser(source as { [COLLECT](): Handover }, options)
+  if (isObject(source) && READER in source) return collectParser(source as Parser, options)
   return new Promise((resolve, reject) => {
     checkOptions(options, COLLECT_RULES)
-    new MapSink(source, options, resolve, reject).driver.start()
+    const { charsetField } = options
+    const list = new TextList(options)
+    const items = new FieldFilter(toSource(source), (item) => list.add(item, (driver.plan as Plan).limits))
+    const driver: Driver = new Driver(items, byHeaders(options, COLLECTING), options, {
+      handlers: list,
+      preview: (plan) => (charsetField === undefined ? undefined : new Preview(plan, options, [charsetField])),
+      settle(ending, error): void {
+        driver.unwatch()
+        if (ending === 'complete') resolve(new QueryMap(list))
+        else reject(error)
+      },
+    })
+    driver.start()
   })
 }
 
-class MapSink implements Sink {
-  readonly driver: Driver
-  readonly #list = new FieldList()
-  readonly #options: CollectOptions
-  readonly #resolve: (form: QueryMap) => void
-  readonly #reject: (error: unknown) => void
-  #addItem: ((item: unknown) => void) | undefined
+async function collectParser(parser: Parser, options: CollectOptions): Promise<QueryMap> {
+  checkOptions(options, RULES_WITH_PARSER)
+  const reader = parser[READER]
+  if (reader.options.stream) throw new TypeError('The option "stream" cannot be used for a QueryMap')
+  if (reader.hasGivenFields) throw bodyConsumed()
+  const list = new TextList({})
+  const fields = (Symbol.asyncIterator in parser ? parser : parser.readable)[Symbol.asyncIterator]()
+  try {
+    const limits = reader.restrict(options.limits)
+    reader.watch(options.signal)
+    for (let step = await fields.next(); !step.done; step = await fields.next()) list.add(step.value, limits)
+  } catch (error) {
+    reader.stop(error)
+    throw error
+  }
+  return new QueryMap(list)
+}
 
-  constructor(
-    source: unknown,
-    options: CollectOptions,
-    resolve: (form: QueryMap) => void,
-    reject: (error: unknown) => void,
-  ) {
-    this.driver = new Driver(toSource(source), this, options, COLLECTING)
-    this.#options = options
-    this.#resolve = resolve
-    this.#reject = reject
-    keepSpecimens()
+/** Takes the items of a source that are fields and not bytes. The driver gets an empty chunk for each, to pace it. */
+class FieldFilter extends Relay {
+  readonly #add: (item: unknown) => void
+
+  constructor(source: Source, add: (item: unknown) => void) {
+    super(source)
+    this.#add = add
   }
 
-  field(key: string, value: string): void {
-    this.#list.field(key, value)
+  override write(item: unknown): boolean {
+    if (typeof item === 'string' || asBytes(item)) return super.write(item)
+    try {
+      this.#add(item)
+    } catch (error) {
+      this.end(error as Error)
+      return false
+    }
+    return super.write(NO_BYTES)
   }
+}
 
-  run(run: Run): number {
-    return this.#list.run(run)
+/** The fields of a form that may have no files. */
+export class TextList extends FieldList {
+  readonly #only: ((key: string) => boolean) | undefined
+  #fields = 0
+  #bytes = 0
+
+  constructor({ only }: CollectOptions) {
+    super()
+    this.#only = toPredicate(only, 'only')
   }
 
   fileStart(key: string): never {
     throw unexpectedFile(key)
   }
 
-  item(item: unknown): void {
-    this.#addItem ??= adderOf(this.#list, this.#options, new FieldBudget((this.driver.plan as Plan).limits))
-    this.#addItem(item)
-  }
-
-  lookahead(plan: Plan): Lookahead | undefined {
-    const { charsetField } = this.#options
-    return charsetField === undefined ? undefined : untilCharsetField(charsetField, this.#options, plan)
-  }
-
-  settle(ending: Ending, error: unknown): void {
-    this.driver.unwatch()
-    if (ending === 'complete') this.#resolve(new QueryMap(this.#list))
-    else this.#reject(error)
-  }
-}
-
-async function collectParser(parser: { [COLLECT](): Handover }, options: CollectOptions): Promise<QueryMap> {
-  checkOptions(options, RULES_WITH_PARSER)
-  const { driver, hasGivenFields, takeFields } = parser[COLLECT]()
-  if (driver.options.stream) throw new TypeError('The option "stream" cannot be used for a QueryMap')
-  if (hasGivenFields) throw bodyConsumed()
-  const fields = takeFields()
-  const list = new FieldList()
-  try {
-    const unchecked = driver.relimit(stricter(driver.options.limits, options.limits), COLLECTING)
-    const add = adderOf(list, {}, unchecked && new FieldBudget(unchecked))
-    driver.watch(options.signal)
-    if (driver.refusesHeaders()) driver.start()
-    for await (const field of fields) add(field)
-  } catch (error) {
-    driver.stop(error)
-    throw error
-  }
-  return new QueryMap(list)
-}
-
-/** A function that adds a `{ key, value }` or a pair to the list. */
-function adderOf(list: FieldList, options: CollectOptions, budget: FieldBudget | undefined): (item: unknown) => void {
-  const only = toPredicate(options.only)
-  return (item) => {
+  /** Adds a `{ key, value }` or a pair. With `limits`, no tokenizer has held it to those, and it counts as UTF-8. */
+  add(item: unknown, limits: FullLimits | undefined): void {
     const isPair = Array.isArray(item) && item.length === 2
     const { key, value, filename }: Record<string, unknown> = isPair ? { key: item[0], value: item[1] } : Object(item)
     if (typeof key !== 'string') throw new TypeError(`Expected bytes, a string or a field, but got ${kindOf(item)}`)
-    if (only && !only(key)) return
+    const isWanted = this.#only?.(key) ?? true
+    if (limits) this.#count(key, value, isWanted, limits)
+    if (!isWanted) return
     if (filename !== undefined || kindOf(value) === 'file') throw unexpectedFile(key)
     if (typeof value !== 'string') throw new TypeError(`The value of ${quote(key)} is not a string`)
-    budget?.admit(key, value)
-    list.field(key, value)
+    this.field(key, value)
+  }
+
+  #count(key: string, value: unknown, isHeld: boolean, { fields, keyBytes, valueBytes, bodyBytes }: FullLimits): void {
+    const keyLength = utf8Length(key)
+    const valueLength = typeof value === 'string' ? utf8Length(value) : 0
+    this.#bytes += keyLength + valueLength
+    if (++this.#fields > fields) throw tooManyFields(undefined, fields)
+    if (keyLength > keyBytes) throw tooLarge(undefined, undefined, keyBytes)
+    if (valueLength > valueBytes && isHeld) throw tooLarge(key, undefined, valueBytes)
+    if (this.#bytes <= bodyBytes) return
+    const reason = `The fields are larger than ${bodyBytes} bytes`
+    throw new FormError('ERR_FORM_BODY_TOO_LARGE', reason, { option: 'limits.bodyBytes' })
   }
 }
 
@@ -138,5 +139,3 @@ export function unexpectedFile(key: string): FormError {
   const advice = 'take files with receive, or leave this one out with the only option'
   return new FormError('ERR_FORM_UNEXPECTED_FILE', `${quote(key)} is a file`, { key, option: 'only', advice })
 }
-
-const keepSpecimens = specimens(() => new MapSink([], {}, ignore, ignore))

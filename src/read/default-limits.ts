@@ -17,8 +17,3 @@ export const COLLECTING: DefaultLimits = {
   http: COLLECTING_HTTP,
   compressed: { ...COLLECTING_HTTP, ...COMPRESSED },
 }
-
-/** The same limits wherever the body comes from. */
-export function always(limits: FullLimits): DefaultLimits {
-  return { bare: limits, http: limits, compressed: limits }
-}

@@ -1,109 +1,104 @@
-import { asBytes, asChunk, type Chunk, NO_BYTES, sliceChunk } from '../core/bytes.js'
-import { bodyTooLarge, brokenOff, FormError, ignore, leavesBodyAlone } from '../core/errors.js'
-import type { FullLimits, Limits } from '../core/limits.js'
+import { asChunk, type Chunk, NO_BYTES, sliceChunk } from '../core/bytes.js'
+import { isThenable } from '../core/check-options.js'
+import { bodyTooLarge, brokenOff, FormError, leavesBodyAlone } from '../core/errors.js'
 import { Cost, Pacer } from '../core/pacer.js'
 import { Queue } from '../core/queue.js'
-import { specimens } from '../core/specimen.js'
+import { MultipartGuard } from '../format/multipart-guard.js'
+import type { TokenizerOptions } from '../format/options.js'
 import { Settings } from '../format/settings.js'
-import type { FormatTokenizer } from '../format/tokenizer.js'
+import type { FormatTokenizer, Handlers } from '../format/tokenizer.js'
 import { Inflater } from '../http/inflater.js'
-import { type DefaultLimits, makePlan, type Plan } from '../http/plan.js'
+import type { Plan, Planner } from '../http/plan.js'
 import { Wire } from '../http/wire.js'
-import { iterableSource } from '../sources/iterator.js'
-import { NodeStreamSource } from '../sources/node-stream.js'
-import type { Message, Receiver, Source } from '../sources/source.js'
-import { WebStreamSource } from '../sources/web-stream.js'
+import type { Receiver, Source } from '../sources/source.js'
 import { sentCharset } from '../text/charset.js'
-import { STREAMING } from './default-limits.js'
-import { createTokenizer } from './formats.js'
-import type { Lookahead } from './lookahead.js'
-import type { ParserOptions } from './options.js'
-import { SignalWatch } from './signal-watch.js'
-import type { Ending, Sink } from './sink.js'
-import { nextSlice } from './slice.js'
+import { createTokenizer, nextSlice } from './formats.js'
+import type { Preview } from './preview.js'
 
-/** Stands in the queue of chunks where the source ended. */
+/**
+ * How reading ended. After a `'faulty'` body, the fields before the fault are still wanted. A source that has `'died'`
+ * fails whatever waits. A caller that has `'stopped'` wants nothing more. Each may follow those before it in this list.
+ */
+export type Ending = 'complete' | 'faulty' | 'died' | 'stopped'
+
+/** Where fields go. */
+export interface Sink {
+  /** What the tokenizer calls. */
+  readonly handlers: Handlers
+  /** Asked after each slice. A sink that says no calls the driver's `resume` later. Default: yes. */
+  wantsMore?(): boolean
+  settle(ending: Ending, error: unknown): void
+  /** What has to see the body before it is parsed, if anything does. */
+  preview?(plan: Plan): Preview | undefined
+}
+
+/** Stands in the queue of chunks at the place where the source ended. */
 const END = Symbol('end')
 
 const enum State {
   Unstarted,
-  /** Waiting for the source. */
-  Open,
+  WaitingForSource,
   Parsing,
-  /** Waiting for the sink. */
-  Held,
-  /** Waiting for the event loop to turn. */
-  Resting,
+  /** Waiting for the sink, or for a promise. */
+  Paused,
   Over,
 }
 
 /**
- * Joins a source to a sink, for every reader: makes the plan, and passes the body through a tokenizer a slice at a
- * time, no faster than the sink takes it. It makes no promise, so bytes that are there are parsed at once. Nothing
- * here throws: every error goes to the sink.
+ * Joins a source to a sink, for every reader. It passes the body through a tokenizer a slice at a time, no faster than
+ * the sink takes it. It makes no promise, so bytes that are there are parsed at once. Every error goes to the sink.
  */
 export class Driver implements Receiver {
   readonly pacer: Pacer = new Pacer()
   plan: Plan | undefined
   tokenizer: FormatTokenizer | undefined
   readonly #sink: Sink
+  readonly #options: TokenizerOptions
   readonly #pending = new Queue<unknown>()
+  #planner: Planner
   /** The source, behind whatever counts and decompresses its bytes. */
   #source: Source
-  #message: Message | undefined
-  #earlyPlan: Plan | undefined
   #wire: Wire | undefined
-  #options: ParserOptions
-  #defaults: DefaultLimits
-  #lookahead: Lookahead | undefined
+  #preview: Preview | undefined
+  #guard: MultipartGuard | undefined
   #state = State.Unstarted
   #ending: Ending | undefined
   #error: unknown
-  #signals: SignalWatch | undefined
+  #awaited = 0
+  #signals: AbortSignal[] | undefined
 
   /** The options have been checked. */
-  constructor(source: Source, sink: Sink, options: ParserOptions, defaults: DefaultLimits) {
+  constructor(source: Source, planner: Planner, options: TokenizerOptions, sink: Sink) {
+    const { onBytes } = options
     this.#source = source
+    this.#planner = planner
+    this.#options = onBytes ? { ...options, onBytes: (bytes) => this.waitFor(onBytes(bytes)) } : options
     this.#sink = sink
-    this.#options = options
-    this.#defaults = defaults
-    keepSpecimens()
   }
 
-  get options(): ParserOptions {
-    return this.#options
+  /** The bytes of the body so far, as they were sent. */
+  get received(): number {
+    return this.#wire?.bytes ?? this.tokenizer?.offset ?? 0
   }
 
-  /** Whether reading has yet to begin, and the `headers` option is refused without a source to say more. */
-  refusesHeaders(): boolean {
-    if (this.plan !== undefined) return false
-    try {
-      this.#earlyPlan ??= makePlan(this.#options, undefined, this.#defaults)
-      return false
-    } catch {
-      return true
-    }
-  }
-
-  /** Applies the request rules and starts reading. Acts once. */
+  /** Makes the plan and starts reading. Only the first call does anything. */
   start(): void {
-    if (this.#state !== State.Unstarted) return
-    this.watch(this.#options.signal)
+    if (this.#state === State.Unstarted) this.watch(this.#options.signal)
     if (this.#state !== State.Unstarted) return
     try {
       this.#prepare()
-      this.#state = State.Open
+      this.#state = State.WaitingForSource
       this.#source.open(this)
     } catch (error) {
       this.fail(error)
     }
-    if (this.#state === State.Open) this.#source.resume()
+    if (this.#state === State.WaitingForSource) this.#source.resume()
   }
 
   write(item: unknown): boolean {
     if (this.#state === State.Over) return false
     this.#pending.push(item)
-    return this.#state === State.Open && this.#advance()
+    return this.#state === State.WaitingForSource && this.#advance()
   }
 
   end(fault?: Error): void {
@@ -115,13 +110,25 @@ export class Driver implements Receiver {
   die(cause: unknown): void {
     if (this.#ending === 'faulty') this.#settle('died', this.#error)
     if (this.#ending !== undefined) return
-    const isHttp = this.plan !== undefined && this.plan.origin !== 'bare'
-    this.#settle('died', isHttp && !(cause instanceof FormError) ? brokenOff(cause) : cause)
+    this.#settle('died', this.plan?.isHttp && !(cause instanceof FormError) ? brokenOff(cause) : cause)
   }
 
-  /** The sink wants more. */
+  /** Tells the driver that the sink wants more. */
   resume(): void {
-    this.#resumeFrom(State.Held)
+    if (this.#state === State.Paused && this.#awaited === 0 && this.#advance()) this.#source.resume()
+  }
+
+  /** If this is a promise, no further slice is parsed until it resolves, and its rejection fails the reading. */
+  waitFor(result: unknown): void {
+    if (!isThenable(result)) return
+    this.#awaited++
+    result.then(
+      () => {
+        this.#awaited--
+        this.resume()
+      },
+      (error: unknown) => this.fail(error),
+    )
   }
 
   /** Refuses the body. */
@@ -129,62 +136,53 @@ export class Driver implements Receiver {
     if (this.#ending === undefined) this.#settle('faulty', error)
   }
 
-  /** Stops for the caller, even if the body has been read. */
+  /** Stops for the caller, even if the whole body has been read. */
   stop(reason: unknown): void {
+    this.unwatch()
     if (this.#ending !== 'stopped') this.#settle('stopped', reason)
   }
 
-  /** Heeds a signal until `unwatch`, which is for the sink to call when it has delivered everything. */
+  /** Stops when the signal fires, until `unwatch`. The sink calls that when it has delivered everything. */
   watch(signal: AbortSignal | undefined): void {
     if (signal === undefined) return
-    this.#signals ??= new SignalWatch((reason) => this.stop(reason))
-    this.#signals.add(signal)
+    this.#signals = [...(this.#signals ?? []), signal]
+    signal.addEventListener('abort', this)
+    if (signal.aborted) this.stop(signal.reason)
   }
 
   unwatch(): void {
-    this.#signals?.close()
+    if (this.#signals) for (const signal of this.#signals) signal.removeEventListener('abort', this)
   }
 
-  /** Changes the limits. Gives them if parsing has begun, since the fields so far were not held to them. */
-  relimit(limits: Limits, defaults: DefaultLimits): FullLimits | undefined {
-    this.#options = { ...this.#options, limits }
-    this.#defaults = defaults
-    this.#earlyPlan = undefined
-    if (this.plan === undefined) return undefined
-    const full = makePlan(this.#options, this.#message, defaults).limits
-    const offset = this.tokenizer?.offset ?? 0
-    if (Math.max(offset, this.#wire?.bytes ?? 0) > full.bodyBytes) throw bodyTooLarge(full.bodyBytes)
-    this.tokenizer?.limit(full)
-    if (this.#wire) this.#wire.limits = full
-    return offset > 0 ? full : undefined
+  handleEvent({ target }: Event): void {
+    this.stop((target as AbortSignal).reason)
+  }
+
+  /** Takes the limits of another planner. All the stages share the plan's limits, which must be an object of its own. */
+  replan(planner: Planner): void {
+    this.#planner = planner
+    if (this.plan === undefined) return
+    const { bodyBytes } = Object.assign(this.plan.limits, planner(this.#source.message).limits)
+    if (Math.max(this.received, this.tokenizer?.offset ?? 0) > bodyBytes) throw bodyTooLarge(bodyBytes)
   }
 
   #prepare(): void {
-    const source = this.#source
-    this.#message = source.message
-    const plan =
-      (source.message ? undefined : this.#earlyPlan) ?? makePlan(this.#options, source.message, this.#defaults)
-    source.checkUnread?.()
+    const plan = this.#planner(this.#source.message)
+    this.#source.checkUnread?.()
     this.plan = plan
-    if (plan.origin !== 'bare') {
-      const wire = new Wire(source, plan)
-      this.#wire = wire
-      this.#source = wire
+    if (plan.isHttp) {
+      const wire = new Wire(this.#source, plan)
+      this.#source = this.#wire = wire
       for (const coding of plan.codings) this.#source = new Inflater(this.#source, coding, wire)
-    }
-    this.#lookahead = this.#sink.lookahead?.(plan)
-    if (this.#lookahead === undefined) this.#startTokenizer(plan.charset)
+    } else this.#guard = new MultipartGuard()
+    this.#preview = this.#sink.preview?.(plan)
+    if (this.#preview === undefined) this.#startTokenizer(plan, plan.charset)
   }
 
-  #startTokenizer(label: string | undefined): void {
-    const plan = this.plan as Plan
+  #startTokenizer(plan: Plan, label: string | undefined): void {
     const charset = label === undefined ? undefined : sentCharset(label)
-    const settings = new Settings(this.#options, plan.limits, plan.origin !== 'bare', charset)
-    this.tokenizer = createTokenizer(this.#sink, settings, plan, this.#source.lasting)
-  }
-
-  #resumeFrom(state: State): void {
-    if (this.#state === state && this.#advance()) this.#source.resume()
+    const settings = new Settings(this.#options, plan.limits, plan.isHttp, charset)
+    this.tokenizer = createTokenizer(this.#sink.handlers, settings, plan, this.#source.owned)
   }
 
   /** Parses what is pending for as long as it may, and says whether the source is to give more. */
@@ -201,21 +199,19 @@ export class Driver implements Receiver {
     if (this.#ending !== undefined) return false
     if (next === State.Over) this.#settle('complete', undefined)
     else this.#state = next
-    return next === State.Open
+    return next === State.WaitingForSource
   }
 
   #parsePending(): State {
     while (this.#ending === undefined) {
-      if (this.#sink.wantsMore?.() === false) return State.Held
-      if (this.pacer.isDue) {
-        this.pacer.rest().then(() => this.#resumeFrom(State.Resting))
-        return State.Resting
-      }
-      if (this.#pending.isEmpty) return State.Open
+      if (this.#sink.wantsMore?.() === false) return State.Paused
+      if (this.pacer.isDue) this.waitFor(this.pacer.rest())
+      if (this.#awaited > 0) return State.Paused
+      if (this.#pending.isEmpty) return State.WaitingForSource
       const item = this.#pending.shift()
-      if (item !== END) this.#take(item)
+      if (item !== END) this.#parseSlice(asChunk(item))
       else if (this.#error !== undefined) throw this.#error
-      else if (this.#lookahead) this.#look(this.#lookahead, NO_BYTES, true)
+      else if (this.#preview) this.#showPreview(this.#preview, NO_BYTES, true)
       else {
         this.tokenizer?.end()
         break
@@ -224,33 +220,27 @@ export class Driver implements Receiver {
     return State.Over
   }
 
-  #take(item: unknown): void {
-    this.pacer.spend(Cost.Chunk)
-    if (this.#sink.item && typeof item !== 'string' && !asBytes(item)) {
-      this.#sink.item(item)
-      return
-    }
-    const chunk = asChunk(item)
+  #parseSlice(chunk: Chunk): void {
     const slice = nextSlice(chunk, Boolean(this.#options.stream) && this.plan?.boundary === undefined)
     if (slice.length < chunk.length) this.#pending.unshift(sliceChunk(chunk, slice.length, chunk.length))
-    if (this.#lookahead) this.#look(this.#lookahead, slice, false)
+    if (this.#preview) this.#showPreview(this.#preview, slice, false)
     else this.#tokenize(this.tokenizer as FormatTokenizer, slice)
   }
 
   #tokenize(tokenizer: FormatTokenizer, slice: Chunk): void {
     const { work } = tokenizer
-    if (tokenizer.offset === 0) this.#sink.firstSlice?.(slice)
+    this.#guard?.check(slice)
     tokenizer.write(slice)
-    this.pacer.spend(tokenizer.work - work)
+    this.pacer.spend(Cost.Chunk + tokenizer.work - work)
   }
 
-  #look(lookahead: Lookahead, slice: Chunk, last: boolean): void {
-    // It may scan more than once, and does not count its fields.
-    this.pacer.spend(8 * slice.length)
-    const seen = lookahead(slice, last)
+  #showPreview(preview: Preview, slice: Chunk, last: boolean): void {
+    // A preview may scan its bytes more than once, and does not count its fields.
+    this.pacer.spend(Cost.Chunk + 8 * slice.length)
+    const seen = preview.write(slice, last)
     if (seen === undefined) return
-    this.#lookahead = undefined
-    this.#startTokenizer(seen.charset ?? this.plan?.charset)
+    this.#preview = undefined
+    this.#startTokenizer(this.plan as Plan, seen.charset ?? this.plan?.charset)
     if (last) this.#pending.unshift(END)
     for (const chunk of seen.chunks.reverse()) this.#pending.unshift(chunk)
   }
@@ -266,13 +256,3 @@ export class Driver implements Receiver {
     this.#sink.settle(ending, error)
   }
 }
-
-const keepSpecimens = specimens(() => {
-  const source = iterableSource([])
-  const wire = new Wire(source, makePlan({}, undefined, STREAMING))
-  return [
-    new Driver(wire, { settle: ignore }, {}, STREAMING),
-    new NodeStreamSource({} as never),
-    new WebStreamSource({} as never, false),
-  ]
-})

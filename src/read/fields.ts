@@ -1,44 +1,38 @@
 import { checkOptions } from '../core/check-options.js'
 import { ignore } from '../core/errors.js'
-import type { DefaultLimits } from '../http/plan.js'
+import { byHeaders } from '../http/plan.js'
 import { isNodeStream } from '../sources/node-stream.js'
 import type { Source } from '../sources/source.js'
 import { toSource } from '../sources/to-source.js'
 import { STREAMING } from './default-limits.js'
-import { FieldIterator } from './field-iterator.js'
-import { FieldQueue } from './field-queue.js'
 import { type FormSource, PARSER_RULES, type ParserOptions } from './options.js'
+import { PollingIterator } from './polling-iterator.js'
+import { Reader } from './reader.js'
 import type { OpenStream } from './streamed-value.js'
+
+/** The property under which a parser, or the result of `fields`, shows its reader to `collect`. */
+export const READER: unique symbol = Symbol('formtap.reader')
 
 /** A source that is not read until a loop starts. */
 export function laterSource(value: FormSource): Source {
-  // A failure meanwhile is found then, and must not be an uncaught error now.
+  // If it fails meanwhile, the loop will find that out, so it must not be an uncaught error now.
   if (isNodeStream(value)) value.on('error', ignore)
   return toSource(value)
 }
 
-/** `fields`, but for the kind of stream, which is each entry point's own. */
-export function publicFields<Item, Stream>(
-  source: FormSource,
-  options: ParserOptions,
-  openStream: OpenStream<Stream>,
-): AsyncIterableIterator<Item> {
-  checkOptions(options, PARSER_RULES)
-  return readFields(laterSource(source), options, openStream) as AsyncIterableIterator<Item>
-}
-
-/** The same for options that have been checked. */
-export function readFields<Stream>(
+/** The reader behind `fields` and the two parsers. */
+export function streamingReader<Stream>(
   source: Source,
   options: ParserOptions,
-  openStream: OpenStream<Stream>,
-  defaults: DefaultLimits = STREAMING,
-): FieldIterator<Stream> {
-  const queue = new FieldQueue(source, options, defaults, openStream)
-  const iterator = new FieldIterator(queue)
-  queue.onUpdate(() => iterator.serve())
-  // Until then the body is untouched, so a handler that answers without looking leaves nothing stalled.
-  const start = (): void => queue.driver.start()
-  iterator.onWait = start
-  return iterator
+  open: OpenStream<Stream>,
+): Reader<Stream> {
+  checkOptions(options, PARSER_RULES)
+  // Giving it limits makes the plan's own a new object, which `collect` may change.
+  const planner = byHeaders(options.limits ? options : { ...options, limits: {} }, STREAMING)
+  return new Reader(source, planner, options, open)
+}
+
+/** A loop over a reader's fields. The body is untouched until it starts, so a handler may answer without looking. */
+export function iterateFields<Item, Stream>(reader: Reader<Stream>): AsyncIterableIterator<Item> {
+  return Object.assign(new PollingIterator(reader), { [READER]: reader }) as AsyncIterableIterator<Item>
 }

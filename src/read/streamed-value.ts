@@ -1,17 +1,18 @@
-import { copyOf } from '#platform'
-import { ByteBuffer } from '../core/bytes.js'
-import { FormError, ignore, quote } from '../core/errors.js'
-import { Queue } from '../core/queue.js'
-import { specimens } from '../core/specimen.js'
-import type { FileHead } from '../format/tokenizer.js'
+import { ByteQueue } from '../core/byte-queue.js'
+import { FormError, quote } from '../core/errors.js'
+import type { FileInfo } from '../format/tokenizer.js'
+import { withHeaders } from '../multipart/file-info.js'
+import type { FileField, StreamedField } from './options.js'
 
 /** A platform's stream for one value, as {@link StreamedValue} drives it. */
 export interface ValueOutput<Stream> {
   readonly stream: Stream
+  /** No chunk but the last has fewer bytes than this. */
+  readonly leastBytes: number
   /** Whether somebody reads it, or has shown that they will. */
   isTaken(): boolean
-  /** Returns whether more is wanted. Bytes that are not `lasting` are copied. */
-  give(bytes: Uint8Array, lasting: boolean): boolean
+  /** Returns whether more is wanted. */
+  give(bytes: Uint8Array): boolean
   finish(): void
   fail(error: unknown): void
 }
@@ -20,135 +21,121 @@ export interface ValueOutput<Stream> {
 export interface Demand {
   pull(): void
   cancel(): void
-  /** Its reader has gone without a word. */
+  /** Its reader has gone without cancelling it. */
   skip(): void
 }
 
 export type OpenStream<Stream> = (demand: Demand) => ValueOutput<Stream>
 
-const enum Reader {
+const enum Consumer {
   Absent,
-  Sated,
-  Hungry,
+  Paused,
+  Waiting,
   /** The value has been read, cancelled or failed. */
   Gone,
 }
 
-/** A file or streamed value between the tokenizer, which writes it a slice ahead, and its reader. */
+/** A file or streamed value between the tokenizer, which writes it a slice ahead, and its consumer. */
 export class StreamedValue<Stream> implements Demand {
   readonly key: string
-  readonly file: FileHead | undefined
+  readonly file: FileInfo | undefined
+  /** The bytes that wait for the consumer. */
+  readonly bytes: ByteQueue = new ByteQueue()
   /** Whether the tokenizer has reached its end. */
-  whole = false
-  /** Its bytes so far, read or not. */
-  size = 0
+  isWhole = false
   failure: { error: unknown } | undefined
-  /** Called when it has become whole. */
-  onEnd: (() => void) | undefined
-  readonly #queue: { update(): void }
-  /** What waits for the reader: views that last, and after them copies of the bytes that did not. */
-  readonly #views = new Queue<Uint8Array>()
-  #copies: ByteBuffer | undefined
+  readonly #owner: { update(): void }
   #output: ValueOutput<Stream> | undefined
-  #reader = Reader.Absent
+  #consumer = Consumer.Absent
+  #wasPulled = false
 
-  constructor(key: string, file: FileHead | undefined, queue: { update(): void }) {
+  /** The owner's `update` is called whenever the consumer does something. */
+  constructor(key: string, file: FileInfo | undefined, owner: { update(): void }) {
     this.key = key
     this.file = file
-    this.#queue = queue
-    keepSpecimens()
+    this.#owner = owner
   }
 
   /** Whether it needs nothing more. */
-  get settled(): boolean {
-    return this.#reader === Reader.Gone
+  get isSettled(): boolean {
+    return this.#consumer === Consumer.Gone
   }
 
-  /** Whether bytes wait for the reader. */
-  get isBacked(): boolean {
-    return !this.#views.isEmpty || (this.#copies !== undefined && this.#copies.length > 0)
+  /** Whether the tokenizer has to wait for the consumer. */
+  get hasBackpressure(): boolean {
+    return !this.isSettled && (this.isWhole || this.bytes.length >= (this.#output?.leastBytes ?? 1))
+  }
+
+  get isOpen(): boolean {
+    return this.#output !== undefined
   }
 
   get isTaken(): boolean {
-    return this.#output?.isTaken() === true
+    return this.#wasPulled || this.#output?.isTaken() === true
   }
 
-  open(openStream: OpenStream<Stream>): Stream {
+  /** Makes its stream, and gives the field that a user gets. */
+  open(
+    openStream: OpenStream<Stream>,
+    file: FileInfo | undefined = this.file,
+  ): StreamedField<Stream> | FileField<Stream> {
     this.#output = openStream(this)
     if (this.failure) this.#output.fail(this.failure.error)
-    return this.#output.stream
+    const { key } = this
+    const { stream } = this.#output
+    return file
+      ? withHeaders({ key, stream, filename: file.filename, type: file.type, path: file.path }, file)
+      : { key, stream }
   }
 
-  write(bytes: Uint8Array, lasting: boolean): void {
-    this.size += bytes.length
-    if (this.settled) return
-    if (lasting) {
-      if (this.#copies?.length) this.#views.push(copyOf(takeBytes(this.#copies)))
-      this.#views.push(bytes)
-    } else {
-      this.#copies ??= new ByteBuffer()
-      this.#copies.append(bytes)
-    }
+  write(bytes: Uint8Array, owned: boolean): void {
+    if (!this.isSettled) this.bytes.push(bytes, owned)
   }
 
-  end(): void {
-    this.whole = true
-    this.onEnd?.()
-  }
-
-  /** Gives the reader as much as it has asked for. */
+  /** Gives the stream as much as it has asked for. */
   flush(): void {
-    const output = this.#output as ValueOutput<Stream>
-    while (this.#reader === Reader.Hungry && this.isBacked) {
-      this.#reader = Reader.Sated
-      const view = this.#views.shift()
-      const wantsMore = output.give(view ?? takeBytes(this.#copies as ByteBuffer), view !== undefined)
-      if (wantsMore && !this.settled) this.#reader = Reader.Hungry
+    const output = this.#output
+    if (output === undefined) return
+    while (this.#consumer === Consumer.Waiting && this.bytes.length >= (this.isWhole ? 1 : output.leastBytes)) {
+      this.#consumer = Consumer.Paused
+      if (output.give(this.bytes.shift(output.leastBytes)) && !this.isSettled) this.#consumer = Consumer.Waiting
     }
-    if (this.settled || this.#reader === Reader.Absent || !this.whole || this.isBacked) return
-    this.#reader = Reader.Gone
+    if (this.isSettled || this.#consumer === Consumer.Absent || !this.isWhole || this.bytes.length > 0) return
+    this.#consumer = Consumer.Gone
     output.finish()
   }
 
   fail(error: unknown): void {
-    if (this.settled) return
-    this.#drop()
+    if (this.isSettled) return
+    this.drop()
     this.failure = { error }
     this.#output?.fail(error)
   }
 
   pull(): void {
-    if (this.settled) return
-    this.#reader = Reader.Hungry
-    this.#queue.update()
+    if (this.isSettled) return
+    this.#wasPulled = true
+    this.#consumer = Consumer.Waiting
+    this.#owner.update()
   }
 
   cancel(): void {
-    if (this.settled) return
-    this.#drop()
-    this.#queue.update()
+    if (this.isSettled) return
+    this.drop()
+    this.#owner.update()
   }
 
   skip(): void {
-    if (this.settled) return
+    if (this.isSettled) return
     const { key } = this
     const advice = 'start reading it before going on to the next field'
     this.fail(new FormError('ERR_FORM_VALUE_SKIPPED', `The value of ${quote(key)} was skipped`, { key, advice }))
-    this.#queue.update()
+    this.#owner.update()
   }
 
-  #drop(): void {
-    this.#reader = Reader.Gone
-    this.#views.clear()
-    this.#copies = undefined
+  /** Lets go of the bytes, and of those still to come. */
+  drop(): void {
+    this.#consumer = Consumer.Gone
+    this.bytes.takeAll()
   }
 }
-
-/** A view that lasts until the buffer is next written to. */
-function takeBytes(buffer: ByteBuffer): Uint8Array {
-  const bytes = buffer.view()
-  buffer.drop(bytes.length)
-  return bytes
-}
-
-const keepSpecimens = specimens(() => new StreamedValue('', undefined, { update: ignore }))

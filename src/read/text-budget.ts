@@ -38,14 +38,15 @@ export class TextBudget {
     this.#unmeasured[this.#unmeasuredCount++] = value
     this.#unmeasuredLength += key.length + value.length
     const isSafe = ++this.#fields <= this.#mostFields && this.#bytes + 3 * this.#unmeasuredLength <= this.#mostBytes
-    if (!isSafe || this.#unmeasuredCount === MOST_UNMEASURED) this.#measure()
+    if (!isSafe || this.#unmeasuredCount === MOST_UNMEASURED) this.check(0)
   }
 
   reset(): void {
     this.#fields = this.#bytes = this.#unmeasuredCount = this.#unmeasuredLength = 0
   }
 
-  #measure(): void {
+  /** Throws if the text so far is too much, or would be with `coming` more bytes. */
+  check(coming: number): void {
     for (let at = 0; at < this.#unmeasuredCount; at++) this.#bytes += utf8Length(this.#unmeasured[at])
     this.#unmeasuredCount = this.#unmeasuredLength = 0
     const option = 'limits.textBytes'
@@ -53,7 +54,7 @@ export class TextBudget {
       const reason = `${this.#subject} has more fields than ${this.#mostFields}`
       throw new FormError('ERR_FORM_TOO_MANY_FIELDS', reason, { option })
     }
-    if (this.#bytes <= this.#mostBytes) return
+    if (this.#bytes + coming <= this.#mostBytes) return
     const reason = `${this.#subject} is larger than ${this.#mostBytes} bytes`
     throw new FormError('ERR_FORM_BODY_TOO_LARGE', reason, { option })
   }

@@ -1,8 +1,10 @@
-import type { Readable } from 'node:stream'
-import { ignore } from '../core/errors.js'
-import { MiB } from '../core/limits.js'
-import type { FileField } from '../read/options.js'
-import type { Store } from './store.js'
+import fs from 'node:fs'
+import { resolve, sep } from 'node:path'
+import { promisify } from 'node:util'
+import { KiB, MiB } from '../core/limits.js'
+import { symbolNamed } from '../core/symbols.js'
+import type { IncomingFile } from './incoming-file.js'
+import type { Store } from './stores.js'
 
 /** What the directory store adds to a file's record. */
 export interface Saved {
@@ -12,28 +14,72 @@ export interface Saved {
   file: File
 }
 
-export function directoryStore(directory: string): Store<Readable, Saved> {
-  // Loaded here, so that a program which stores nothing does not wait for them at start-up.
-  const fs = process.getBuiltinModule('node:fs')
-  const { resolve } = process.getBuiltinModule('node:path')
-  const { finished, pipeline } = process.getBuiltinModule('node:stream/promises')
-  const remove = ({ savedAs }: { savedAs: string }): Promise<void> => fs.promises.rm(savedAs, { force: true })
-  let made: Promise<unknown> | undefined
+/** Each call of the file system is a trip to another thread, so bytes are written in batches of at least this many. */
+const BATCH_BYTES = 512 * KiB
 
-  async function save({ stream, filename, type }: FileField<Readable>): Promise<Saved> {
-    made ??= fs.promises.mkdir(directory, { recursive: true })
-    await made
-    const savedAs = resolve(directory, crypto.randomUUID())
-    const output = fs.createWriteStream(savedAs, { flags: 'wx', mode: 0o600, highWaterMark: MiB })
-    try {
-      await pipeline(stream, output)
-      return { savedAs, file: new File([await fs.openAsBlob(savedAs)], filename, { type }) }
-    } catch (error) {
-      // Until it has closed, the file may be open, or yet to be made.
-      await finished(output).catch(ignore)
-      await remove({ savedAs })
-      throw error
-    }
+// A descriptor costs far less than the `FileHandle` of `fs.promises`.
+const open = promisify(fs.open)
+const writev = promisify(fs.writev)
+const close = promisify(fs.close)
+
+export function directoryStore(directory: string): Store<Saved> {
+  const folder = resolve(directory)
+  return {
+    leastBytes: BATCH_BYTES,
+    mostBytes: MiB,
+    mostFiles: 8,
+    mayHang: false,
+    save: (file) => save(file, folder),
+    remove: ({ savedAs }) => remove(savedAs),
   }
-  return { save, remove }
+}
+
+async function save(file: IncomingFile, folder: string): Promise<Saved> {
+  const savedAs = (folder.endsWith(sep) ? folder : folder + sep) + crypto.randomUUID()
+  const path = file.isWhole ? savedAs : `${savedAs}.part`
+  const descriptor = await create(path, folder)
+  try {
+    try {
+      for (let isOver = false; !isOver; ) {
+        const { pieces, isLast } = await file.read(BATCH_BYTES)
+        await writeAll(descriptor, pieces)
+        isOver = isLast
+      }
+    } finally {
+      await close(descriptor)
+    }
+    if (path !== savedAs) await fs.promises.rename(path, savedAs)
+    return { savedAs, file: toFile(await fs.openAsBlob(savedAs), file.record) }
+  } catch (error) {
+    await Promise.allSettled([remove(path), remove(savedAs)])
+    throw error
+  }
+}
+
+/** The folder is nearly always there, so it is made only once that has turned out otherwise. */
+function create(path: string, folder: string): Promise<number> {
+  return open(path, 'wx', 0o600).catch(async () => {
+    await fs.promises.mkdir(folder, { recursive: true })
+    return open(path, 'wx', 0o600)
+  })
+}
+
+/** A write stops short when the disk fills, and only the next one says why. */
+async function writeAll(descriptor: number, pieces: Uint8Array[]): Promise<void> {
+  while (pieces.length > 0) {
+    let { bytesWritten } = await writev(descriptor, pieces)
+    while (pieces.length > 0 && pieces[0].length <= bytesWritten) bytesWritten -= (pieces.shift() as Uint8Array).length
+    if (bytesWritten > 0) pieces[0] = pieces[0].subarray(bytesWritten)
+  }
+}
+
+function remove(path: string): Promise<void> {
+  return fs.promises.rm(path, { force: true })
+}
+
+/** Node aborts if another thread reads a file's `Blob`, so it marks those as not cloneable. A `File` loses the mark. */
+function toFile(blob: Blob, { filename, type }: { filename: string; type: string }): File {
+  const file = new File([blob], filename, { type })
+  const mark = symbolNamed(blob, 'kNotCloneable')
+  return mark ? Object.assign(file, { [mark]: true }) : file
 }

@@ -1,14 +1,82 @@
-import { checkOptions, FUNCTION, isObject, type Rules } from '../core/check-options.js'
-import { READ_RULES, type ReadOptions } from '../format/options.js'
-import type { MessageOptions } from '../http/plan.js'
-import { type FileField, MESSAGE_RULES } from '../read/options.js'
+import type { StandardSchemaV1 } from '@standard-schema/spec'
+import { COUNT, checkOptions, FUNCTION, isObject, type Rule, type Rules, STRING } from '../core/check-options.js'
+import { isRecord } from '../core/kinds.js'
+import type { FileInfo } from '../format/tokenizer.js'
+import { NEST_RULES, type NestOptions } from '../nest/options.js'
+import type { QueryMap } from '../query/query-map.js'
+import { type FileField, PARSER_RULES, type ParserOptions } from '../read/options.js'
 import { KEEPING_LIMITS, type KeepingLimits } from '../read/text-budget.js'
-import { functionStore, MEMORY_STORE, type Store } from './store.js'
+import { SCHEMA } from '../schema/checked-tree.js'
+import { ACCEPT, type Accept } from './accept.js'
 
-/** Options of `receive`, whatever the store. */
-export interface ReceiveOptions extends ReadOptions, MessageOptions {
-  /** The defaults are those of `collect`, but that `bodyBytes` is 1 GiB where files are not kept in memory. */
+/** What the files under one key have to be. */
+export interface FileRule {
+  /** Media types, wildcards such as `image/*`, and extensions. A file is judged by its first 4 KiB. Default: any. */
+  accept?: Accept | undefined
+  /** Bytes of each file. Default: no bound but the limits. */
+  maxBytes?: number | undefined
+  /** Files under the key. Default: no bound but the limits. */
+  maxCount?: number | undefined
+}
+
+/** A file that is about to be stored, or is being stored. */
+export interface ArrivingFile extends FileInfo {
+  key: string
+}
+
+export interface Progress {
+  /** Bytes of the body so far, as they were sent. */
+  bytes: number
+  /** The Content-Length, if there is one. */
+  total: number | undefined
+  /** The file that is under way, if any. */
+  file: ArrivingFile | undefined
+}
+
+/** Options of `receive`, whatever the store. Those of `nest` go with `schema`. */
+export interface ReceiveOptions<
+  Schema extends StandardSchemaV1 | undefined = StandardSchemaV1 | undefined,
+  Hash extends string | undefined = string | undefined,
+> extends ParserOptions,
+    NestOptions {
+  /** The defaults are those of `collect`, except that `bodyBytes` is 1 GiB where files are not kept in memory. */
   limits?: KeepingLimits | undefined
+  /** A rule for each key that may have files. `papers` covers `papers[3]`, and `items[].photo` every item's photo. */
+  files?: Readonly<Record<string, FileRule>> | undefined
+  /** Gives `upload.data`, as `validate` would. What it asks of files is checked before they are stored. */
+  schema?: Schema
+  /** Is awaited before a byte of a file is stored. `form` is the text so far. `false` skips the file. */
+  beforeFile?: ((file: ArrivingFile, form: QueryMap) => unknown) | undefined
+  /** An algorithm, such as `'sha256'`. Each file gets a `hash`, in hex. Not in `formtap/web`. */
+  hash?: Hash
+  /** Is called as the body arrives. */
+  onProgress?: ((progress: Progress) => unknown) | undefined
+}
+
+/** What a store function is told besides its file. */
+export interface StoreContext {
+  /** The text so far. */
+  form: QueryMap
+  /** Fires when the upload fails. */
+  signal: AbortSignal
+}
+
+/** Reads the file's stream, and gives what is to be the file's `stored`. If it fails, it cleans up after itself. */
+export type Save<Stream, Stored> = (field: FileField<Stream>, context: StoreContext) => Stored | PromiseLike<Stored>
+
+/** A store of your own, with the way to undo it. */
+export interface CustomStore<Stream, Stored, Removed = Stored> {
+  save: Save<Stream, Stored>
+  /** Removes a file that was stored, when the upload fails or is discarded. */
+  remove?: ((stored: Removed) => unknown) | undefined
+}
+
+/** The choice of a store. Each type parameter is inferred only if its kind of store is chosen. */
+export interface StoreOptions<Stream, Stored, Directory extends string, Memory extends 'memory', Removed = Stored> {
+  /** Where files go. Default: `'memory'`. */
+  store?: Memory | { directory: Directory } | Save<Stream, Stored> | CustomStore<Stream, Stored, Removed> | undefined
+  /** For a `store` that is a function: removes a file that was stored, when the upload fails or is discarded. */
+  remove?: ((stored: Removed) => unknown) | undefined
 }
 
 /** Keeps each file as a `File`. */
@@ -23,36 +91,56 @@ export interface InDirectory extends ReceiveOptions {
 
 /** Gives each file to a function. */
 export interface ByFunction<Stream, Stored> extends ReceiveOptions {
-  /** Reads the file's stream, and gives what is to be the file's `stored`. If it fails, it cleans up after itself. */
-  store: (field: FileField<Stream>) => Stored | PromiseLike<Stored>
-  /** Removes a file that was stored, when the upload fails or is discarded. */
+  store: Save<Stream, Stored>
   remove?: ((stored: Stored) => unknown) | undefined
 }
 
-const RULES: Rules = {
-  ...READ_RULES,
-  ...MESSAGE_RULES,
-  limits: KEEPING_LIMITS,
-  store: [
-    "'memory', { directory } or a function",
-    (value) =>
-      value === 'memory' ||
-      typeof value === 'function' ||
-      (isObject(value) && 'directory' in value && typeof value.directory === 'string' && value.directory !== ''),
-  ],
-  remove: FUNCTION,
+/** The options once their types have done their work. */
+export type AnyOptions = ReceiveOptions & StoreOptions<never, unknown, string, 'memory', never>
+
+const FILE_RULES: Rules = { accept: ACCEPT, maxBytes: COUNT, maxCount: COUNT }
+const DIRECTORY: Rule = ['the path of a folder', (value) => typeof value === 'string' && value !== '']
+
+function areFileRules(value: unknown): boolean {
+  if (!isRecord(value) || !Object.values(value).every(isRecord)) return false
+  for (const [key, rule] of Object.entries(value)) checkOptions(rule, FILE_RULES, `files.${key}.`)
+  return true
 }
 
-/** Checks the options, and gives the store that they choose. */
-export function chooseStore<Stream>(
-  options: ReceiveOptions & Partial<Record<'store' | 'remove', unknown>>,
-  inDirectory: ((directory: string) => Store<Stream, object>) | undefined,
-): Store<Stream, object> {
+/** An object with a `save` may be anybody's class, so only one without is held to a list of members. */
+function isStore(value: unknown): boolean {
+  if (!isObject(value)) return value === 'memory' || typeof value === 'function'
+  const { save, remove, directory }: Partial<Record<string, unknown>> = value as Record<string, unknown>
+  if (save !== undefined) checkOptions({ save, remove }, { save: FUNCTION, remove: FUNCTION }, 'store.')
+  else if (directory !== undefined) checkOptions(value, { directory: DIRECTORY }, 'store.')
+  return (save ?? directory) !== undefined
+}
+
+const RULES: Rules = {
+  ...PARSER_RULES,
+  ...NEST_RULES,
+  limits: KEEPING_LIMITS,
+  store: ["'memory', { directory }, a function or { save, remove }", isStore],
+  remove: FUNCTION,
+  files: ['an object with a rule, such as { maxBytes: 1000 }, for each key', areFileRules],
+  schema: SCHEMA,
+  beforeFile: FUNCTION,
+  hash: STRING,
+  onProgress: FUNCTION,
+}
+
+export function checkReceiveOptions(options: AnyOptions): void {
   checkOptions(options, RULES)
-  const { store, remove } = options as ByFunction<Stream, unknown>
-  if (typeof store === 'function') return functionStore(store, remove)
-  if (remove) throw new TypeError('The option "remove" is for a store that is a function')
-  if (!isObject(store)) return MEMORY_STORE
-  if (!inDirectory) throw new TypeError('formtap/web cannot store in a directory')
-  return inDirectory((store as InDirectory['store']).directory)
+  if (options.remove && typeof options.store !== 'function') {
+    throw new TypeError('The option "remove" is for a store that is a function')
+  }
+  for (const name in options) {
+    if (name in NEST_RULES && !options.schema && options[name as keyof NestOptions] !== undefined) {
+      throw new TypeError(`The option "${name}" is for a schema; without one, give it to nest`)
+    }
+  }
+}
+
+export function nestOptionsOf({ dots, appends, indices, depth, containers }: NestOptions): NestOptions {
+  return { dots, appends, indices, depth, containers }
 }

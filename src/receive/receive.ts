@@ -1,15 +1,46 @@
-import { ignore } from '../core/errors.js'
-import type { DefaultLimits } from '../http/plan.js'
+import type { StandardSchemaV1 } from '@standard-schema/spec'
+import { quote } from '../core/errors.js'
+import { byHeaders, type DefaultLimits } from '../http/plan.js'
 import { COLLECTING, STREAMING } from '../read/default-limits.js'
-import { FieldIterator } from '../read/field-iterator.js'
-import { FieldQueue } from '../read/field-queue.js'
-import type { FileField, FormSource } from '../read/options.js'
 import type { OpenStream } from '../read/streamed-value.js'
-import { TextBudget } from '../read/text-budget.js'
-import { toSource } from '../sources/to-source.js'
-import type { ReceiveOptions } from './options.js'
-import { MEMORY_STORE, type Store } from './store.js'
-import { Upload, type UploadedFile } from './upload.js'
+import type { Source } from '../sources/source.js'
+import { Arrivals } from './arrivals.js'
+import type { Hash } from './incoming-file.js'
+import { type AnyOptions, checkReceiveOptions } from './options.js'
+import { Reception } from './reception.js'
+import { customStore, MEMORY_STORE, type Store } from './stores.js'
+import type { Upload } from './upload.js'
+
+/** What `receive` needs of its entry point. `formtap/web` has only streams. */
+export interface Runtime {
+  openStream: OpenStream<unknown>
+  directoryStore?(directory: string): Store
+  createHash?(algorithm: string): Hash
+}
+
+type IsNever<Type> = [Type] extends [never] ? true : false
+
+/** What the chosen store adds to each file. Where the choice is made as the program runs, it is any of theirs. */
+export type StoredAs<Stored, Directory, Memory, Saved> =
+  IsNever<Stored> extends false
+    ? IsNever<Directory | Memory> extends true
+      ? { stored: Stored }
+      : Partial<{ stored: Stored; file: File } & (IsNever<Directory> extends true ? unknown : Saved)>
+    : IsNever<Directory> extends true
+      ? { file: File }
+      : IsNever<Memory> extends true
+        ? Saved
+        : Partial<Saved> & { file: File }
+
+export type Hashed<Hash> = [Hash] extends [undefined]
+  ? unknown
+  : undefined extends Hash
+    ? { hash?: string }
+    : { hash: string }
+
+/** An upload, with `data` if it had a schema. */
+export type Received<Stored, Schema> = Upload<Stored> &
+  ([Schema] extends [StandardSchemaV1] ? { readonly data: StandardSchemaV1.InferOutput<Schema> } : unknown)
 
 const { bodyBytes } = STREAMING.http
 const STORING: DefaultLimits = {
@@ -18,98 +49,44 @@ const STORING: DefaultLimits = {
   compressed: COLLECTING.compressed,
 }
 
-/** How long a function is given to clean up after its file was cut short. One that only pipes it never finds out. */
-const GRACE_MS = 1000
-
-/** One call of `receive`. */
-export class Reception<Stream> {
-  readonly #queue: FieldQueue<Stream>
-  readonly #fields: FieldIterator<Stream>
-  readonly #store: Store<Stream, object>
-  readonly #upload: Upload<object>
-  readonly #budget: TextBudget
-  readonly #storeIsFunction: boolean
-  #texts = 0
-  /** Called whenever the queue has moved, while a store is at work. */
-  #watchStore: (() => void) | undefined
-
-  /** The options have been checked. */
-  constructor(
-    source: FormSource,
-    options: ReceiveOptions & { store?: unknown },
-    store: Store<Stream, object>,
-    openStream: OpenStream<Stream>,
-  ) {
+/** `receive`, for either entry point and for adapters. Every error is a rejection, even that of making the source. */
+export function receiveFrom(
+  makeSource: () => Source,
+  options: AnyOptions,
+  runtime: Runtime,
+  makePlanner: typeof byHeaders = byHeaders,
+): Promise<Upload<object>> {
+  try {
+    checkReceiveOptions(options)
+    const store = chooseStore(options, runtime)
     const reading = { ...options, multipart: options.multipart ?? true }
-    this.#queue = new FieldQueue(toSource(source), reading, store === MEMORY_STORE ? COLLECTING : STORING, openStream)
-    this.#fields = new FieldIterator(this.#queue)
-    this.#store = store
-    this.#upload = new Upload(store)
-    this.#budget = new TextBudget('The text of the form', options.limits, Infinity)
-    this.#storeIsFunction = typeof options.store === 'function'
-    this.#queue.onUpdate(() => (this.#watchStore ? this.#watchStore() : this.#fields.serve()))
+    const planner = makePlanner(reading, store === MEMORY_STORE ? COLLECTING : STORING)
+    const arrivals = new Arrivals(makeSource(), planner, reading, chooseHash(options.hash, runtime))
+    return new Reception(arrivals, store, reading).run()
+  } catch (error) {
+    return Promise.reject(error)
   }
+}
 
-  async run(): Promise<Upload<object>> {
-    const queue = this.#queue
-    try {
-      queue.driver.start()
-      for (;;) {
-        const field = queue.shift() ?? (await this.#fields.next()).value
-        if (field === undefined) return this.#upload
-        if (field.value === undefined) await this.#save(field as FileField<Stream>)
-        else this.#addText(field.key, field.value)
-      }
-    } catch (error) {
-      // A store only passes on the failure of the body, perhaps in its own words.
-      const failure = queue.reading?.failure
-      const cause = failure && failure.error === queue.error ? failure.error : error
-      queue.driver.stop(cause)
-      queue.driver.unwatch()
-      await this.#upload.discard().catch(ignore)
-      throw cause
-    }
-  }
+function chooseStore({ store = 'memory', remove }: AnyOptions, { openStream, directoryStore }: Runtime): Store {
+  if (store === 'memory') return MEMORY_STORE
+  if (typeof store === 'function') return customStore({ save: store, remove }, openStream)
+  if ('save' in store) return customStore(store, openStream)
+  if (!directoryStore) throw new TypeError('formtap/web cannot store in a directory')
+  return directoryStore(store.directory)
+}
 
-  #addText(key: string, value: string): void {
-    this.#budget.admit(key, value)
-    this.#upload.form.append(key, value)
-    this.#texts++
-  }
+/** The algorithms that have been tried. A wrong one has to show at once, and not only when a file comes. */
+const algorithms = new Set<string>()
 
-  async #save(field: FileField<Stream>): Promise<void> {
-    const { key, filename, type, path } = field
-    const value = this.#queue.reading as NonNullable<FieldQueue<Stream>['reading']>
-    const saving = this.#store.save(field)
-    const stored = await (this.#storeIsFunction ? this.#unlessStuck(saving) : saving)
-    const file: UploadedFile = { key, filename, type, path, size: value.size }
-    // A store may be done before the file is.
-    const noteSize = (): void => {
-      file.size = value.size
-    }
-    value.onEnd = noteSize
-    this.#upload.add(file, stored, this.#texts)
+function chooseHash(algorithm: string | undefined, { createHash }: Runtime): (() => Hash) | undefined {
+  if (algorithm === undefined) return undefined
+  if (!createHash) throw new TypeError('formtap/web has no "hash" option, since the Web cannot hash a stream')
+  try {
+    if (!algorithms.has(algorithm)) createHash(algorithm)
+  } catch (cause) {
+    throw new TypeError(`The option "hash" must be an algorithm such as 'sha256', not ${quote(algorithm)}`, { cause })
   }
-
-  /** Gives up on a function that does not answer once its file or the source has failed, and removes what it gives later. */
-  #unlessStuck(saving: Promise<object>): Promise<object> {
-    const queue = this.#queue
-    let timer: ReturnType<typeof setTimeout> | undefined
-    const stuck = new Promise<never>((_resolve, reject) => {
-      const giveUp = (): void => {
-        saving.then((stored) => this.#store.remove(stored)).catch(ignore)
-        reject(queue.reading?.failure?.error ?? queue.error)
-      }
-      const watch = (): void => {
-        const isLost = queue.reading?.failure || queue.ending === 'stopped' || queue.ending === 'died'
-        if (isLost) timer ??= setTimeout(giveUp, GRACE_MS)
-      }
-      this.#watchStore = watch
-      watch()
-    })
-    return Promise.race([saving, stuck]).finally(() => {
-      clearTimeout(timer)
-      this.#watchStore = undefined
-    })
-  }
+  algorithms.add(algorithm)
+  return () => createHash(algorithm)
 }

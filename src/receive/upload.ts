@@ -1,7 +1,7 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 import type { FileInfo } from '../format/tokenizer.js'
-import { QueryMap, type Receiver } from '../query/query-map.js'
+import type { QueryMap, Receiver } from '../query/query-map.js'
 import { isStandIn, standInFile } from '../schema/stand-in.js'
-import type { Store } from './store.js'
 
 /** A received file. Its store adds to this. */
 export interface UploadedFile extends FileInfo {
@@ -10,8 +10,15 @@ export interface UploadedFile extends FileInfo {
   size: number
 }
 
-/** How many text fields came before each file. */
-const places = new WeakMap<object, number>()
+declare module '../core/errors.js' {
+  interface FormError {
+    /** For an `ERR_FORM_INVALID` from `receive`, the text that was read. It is not enumerable, so logs leave it out. */
+    readonly form?: QueryMap
+    /** The files that `receive` had stored and could not remove, if there are any. */
+    readonly leftovers?: readonly (UploadedFile & { stored?: unknown; savedAs?: string })[]
+  }
+}
+
 /** The `File` that a schema was given for each record without one of its own. */
 const standIns = new WeakMap<object, File>()
 
@@ -20,15 +27,18 @@ export class Upload<Stored = { file: File }> {
   /** The text fields. */
   readonly form: QueryMap
   /** All the files, in the order they came. */
-  readonly files: (UploadedFile & Stored)[] = []
-  readonly #store: Store<never, Stored>
-  /** What has not been removed yet. It is kept apart from `files`, which the caller may change. */
-  readonly #stored: Stored[] = []
+  readonly files: (UploadedFile & Stored)[]
+  /** How many text fields came before each file. */
+  readonly #places: ReadonlyMap<UploadedFile, number>
+  readonly #storing: { discard(): Promise<void> }
+  #isKept = false
 
   /** @internal */
-  constructor(store: Store<never, Stored>, form: QueryMap = new QueryMap()) {
+  constructor(form: QueryMap, places: ReadonlyMap<UploadedFile, number>, storing: { discard(): Promise<void> }) {
     this.form = form
-    this.#store = store
+    this.files = [...places.keys()] as (UploadedFile & Stored)[]
+    this.#places = places
+    this.#storing = storing
   }
 
   /** The first file under a key, or the record of a `File` that a schema was given. Otherwise `undefined`. */
@@ -37,9 +47,18 @@ export class Upload<Stored = { file: File }> {
   }
 
   /** Removes what was stored. It tries every file, and then rejects if one could not be removed. */
-  async discard(): Promise<void> {
-    const outcomes = await Promise.allSettled(this.#stored.splice(0).map(async (stored) => this.#store.remove(stored)))
-    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason
+  discard(): Promise<void> {
+    return this.#storing.discard()
+  }
+
+  /** Keeps the files when the upload is disposed of, as it is at the end of an `await using` block. */
+  keep(): void {
+    this.#isKept = true
+  }
+
+  /** Discards the files, unless `keep` was called. A file that has been moved away stays where it is. */
+  async [Symbol.asyncDispose](): Promise<void> {
+    if (!this.#isKept) await this.discard()
   }
 
   /** The standard object. A function's files are not at hand, so with those it is a `TypeError`. */
@@ -55,20 +74,13 @@ export class Upload<Stored = { file: File }> {
     return data
   }
 
-  /** @internal */
-  add(file: UploadedFile, stored: Stored, textBefore: number): void {
-    this.#stored.push(stored)
-    this.files.push(Object.assign(file, stored))
-    places.set(file, textBefore)
-  }
-
   /** @internal Gives the text and the files in the order they came. */
   replay(receiver: Receiver<File>): void {
     const { files } = this
     let texts = 0
     let next = 0
     const giveEarlierFiles = (): void => {
-      for (; next < files.length && (places.get(files[next]) ?? Infinity) <= texts; next++) {
+      for (; next < files.length && (this.#places.get(files[next]) ?? Infinity) <= texts; next++) {
         receiver.field(files[next].key, fileOf(files[next]))
       }
       texts++

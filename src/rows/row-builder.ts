@@ -8,7 +8,7 @@ import { isBelow, keyPrefix, segmentEnd, segmentOf, toPath } from '../nest/split
 import { Tree } from '../nest/tree.js'
 import type { QueryMap } from '../query/query-map.js'
 import { COLLECTING } from '../read/default-limits.js'
-import type { Driver } from '../read/driver.js'
+import type { Reader } from '../read/reader.js'
 import { type KeepingLimits, TextBudget } from '../read/text-budget.js'
 import { CheckedTree } from '../schema/checked-tree.js'
 import { SeenIndices } from './seen-indices.js'
@@ -45,8 +45,13 @@ export class RowBuilder {
   #nextIndex = ''
   #nextIndexEnd = 0
 
-  constructor(name: string, options: TableOptions, rest: QueryMap, { plan, pacer }: Pick<Driver, 'plan' | 'pacer'>) {
-    const { fields } = plan?.origin === 'bare' ? COLLECTING.bare : COLLECTING.http
+  constructor(
+    name: string,
+    options: TableOptions,
+    rest: QueryMap,
+    { plan, pacer }: Pick<Reader<unknown>, 'plan' | 'pacer'>,
+  ) {
+    const { fields } = plan?.isHttp ? COLLECTING.http : COLLECTING.bare
     this.#pacer = pacer
     this.#rest = rest
     this.#dots = options.dots === true

@@ -1,25 +1,21 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
 import { checkOptions, type Rules } from '../core/check-options.js'
-import { ignore } from '../core/errors.js'
-import { Pacer } from '../core/pacer.js'
-import { specimens } from '../core/specimen.js'
 import { READ_RULES, type ReadOptions } from '../format/options.js'
-import type { MessageOptions } from '../http/plan.js'
+import { byHeaders, type MessageOptions } from '../http/plan.js'
 import type { NestedValue } from '../nest/branch.js'
 import { NEST_RULES, type NestOptions } from '../nest/options.js'
 import { toPath } from '../nest/split-key.js'
 import { QueryMap } from '../query/query-map.js'
 import { unexpectedFile } from '../read/collect.js'
 import { STREAMING } from '../read/default-limits.js'
-import { FieldIterator } from '../read/field-iterator.js'
-import { FieldQueue } from '../read/field-queue.js'
 import { laterSource } from '../read/fields.js'
 import { type Field, type FormSource, MESSAGE_RULES } from '../read/options.js'
+import { PollingIterator } from '../read/polling-iterator.js'
+import { END, type Pollable, Reader } from '../read/reader.js'
 import { KEEPING_LIMITS, type KeepingLimits } from '../read/text-budget.js'
 import { openWebStream } from '../read/web/value-stream.js'
 import { SCHEMA } from '../schema/checked-tree.js'
 import { type Row, RowBuilder } from './row-builder.js'
-import { unlessAborted } from './unless-aborted.js'
 
 /** Options of {@link rows}. */
 export interface RowsOptions<Schema extends StandardSchemaV1 | undefined = StandardSchemaV1 | undefined>
@@ -56,104 +52,73 @@ export function rows<Schema extends StandardSchemaV1 | undefined = undefined>(
   checkOptions(options, RULES)
   const dots = options.dots ?? options.schema !== undefined
   if (toPath(name, dots).includes('', 1)) throw new TypeError("rows takes the table's name without []")
-  return new RowIterator(source, name, { ...options, dots, containers: options.containers ?? ROW_CONTAINERS }) as never
+  const reader = new TextReader(laterSource(source), byHeaders(options, STREAMING), options, openWebStream)
+  const rest = new QueryMap()
+  const shape = { ...options, dots, containers: options.containers ?? ROW_CONTAINERS }
+  const table = new RowReader(reader, () => new RowBuilder(name, shape, rest, reader))
+  return Object.assign(new PollingIterator(table), { rest }) as never
 }
 
-type Step = IteratorResult<Row<unknown>, undefined>
-
-class TextQueue extends FieldQueue<unknown> {
+class TextReader extends Reader<unknown> {
   override fileStart(key: string): never {
     throw unexpectedFile(key)
   }
 }
 
-/** Written out, so that a row whose fields are all there costs one promise. */
-class RowIterator implements Table<unknown> {
-  readonly rest: QueryMap = new QueryMap()
-  readonly #queue: TextQueue
-  readonly #fields: FieldIterator<unknown>
+/** Turns fields into rows as they are polled. */
+class RowReader implements Pollable<Row<unknown>> {
+  readonly #fields: Reader<unknown>
+  /** The builder's limits depend on where the body comes from, which is known only once reading has begun. */
   readonly #createBuilder: () => RowBuilder
   #builder: RowBuilder | undefined
-  /** The field that ended the last row. */
+  /** The field that ended the last row, and begins the next. */
   #held: Field | undefined
-  /** The last step that was asked for, while it is under way. The next has to follow it. */
-  #latest: Promise<Step> | undefined
+  /** The row that an async schema has been given. It is `undefined` until the schema answers. */
+  #checked: { row: Row<unknown> | undefined } | undefined
 
-  constructor(source: FormSource, name: string, options: RowsOptions) {
-    const queue = new TextQueue(laterSource(source), options, STREAMING, openWebStream)
-    this.#queue = queue
-    this.#fields = new FieldIterator(queue)
-    const createBuilder = (): RowBuilder => new RowBuilder(name, options, this.rest, queue.driver)
+  constructor(fields: Reader<unknown>, createBuilder: () => RowBuilder) {
+    this.#fields = fields
     this.#createBuilder = createBuilder
-    queue.onUpdate(() => this.#fields.serve())
-    keepSpecimens()
   }
 
-  next(): Promise<Step> {
-    const step = this.#latest ? this.#latest.catch(ignore).then(() => this.#step()) : this.#step()
-    if (!(step instanceof Promise)) return Promise.resolve(step)
-    const latest = step.finally(() => {
-      if (this.#latest === latest) this.#latest = undefined
-    })
-    this.#latest = latest
-    return latest
-  }
-
-  async return(): Promise<Step> {
-    this.#held = this.#builder = undefined
-    await this.#fields.return()
-    return { value: undefined, done: true }
-  }
-
-  [Symbol.asyncIterator](): this {
-    return this
-  }
-
-  #step(): Step | Promise<Step> {
-    try {
-      const row = this.#fill()
-      return row === undefined || row instanceof Promise ? this.#waitFor(row) : { value: row, done: false }
-    } catch (error) {
-      return this.#fail(error)
+  poll(): Row<unknown> | undefined | typeof END {
+    const fields = this.#fields
+    if (this.#checked) {
+      fields.throwIfStopped()
+      const { row } = this.#checked
+      if (row) this.#checked = undefined
+      return row
     }
-  }
-
-  /** Takes the fields that are there, and gives a row if they complete one. */
-  #fill(): Row<unknown> | Promise<Row<unknown>> | undefined {
-    const queue = this.#queue
-    const builder = this.#builder
-    if (builder === undefined || queue.ending === 'stopped') return undefined
-    let field = this.#held ?? (queue.shift() as Field | undefined)
-    while (field !== undefined && builder.add(field.key, field.value)) field = queue.shift() as Field | undefined
-    this.#held = field
-    return field && builder.take()
-  }
-
-  async #waitFor(checking: Promise<Row<unknown>> | undefined): Promise<Step> {
-    try {
-      let row: Row<unknown> | Promise<Row<unknown>> | undefined = checking
-      this.#queue.driver.start()
-      while (row === undefined) {
-        this.#held = (await this.#fields.next()).value as Field | undefined
-        if (this.#held === undefined) break
-        this.#builder ??= this.#createBuilder()
-        row = this.#fill()
-      }
-      if (row === undefined && this.#builder?.hasRow) row = this.#builder.take()
-      if (row instanceof Promise) row = await unlessAborted(row, this.#queue.driver.options.signal)
-      return row === undefined ? { value: undefined, done: true } : { value: row, done: false }
-    } catch (error) {
-      return this.#fail(error)
+    let field = this.#held ?? (fields.poll() as Field | undefined | typeof END)
+    if (field) {
+      this.#builder ??= this.#createBuilder()
+      const builder = this.#builder
+      while (field && builder.add(field.key, field.value)) field = fields.poll() as Field | undefined | typeof END
     }
+    this.#held = field ?? undefined
+    if (field === undefined) return undefined
+    if (!this.#builder?.hasRow) return END
+    const row = this.#builder.take()
+    return row instanceof Promise ? this.#waitForSchema(row) : row
   }
 
-  async #fail(error: unknown): Promise<never> {
-    await this.return()
-    throw error
+  wait(wake: () => void): void {
+    this.#fields.wait(wake)
+  }
+
+  stop(reason?: unknown): void {
+    this.#fields.stop(reason)
+  }
+
+  #waitForSchema(checking: Promise<Row<unknown>>): undefined {
+    this.#checked = { row: undefined }
+    checking.then(
+      (row) => {
+        this.#checked = { row }
+        this.#fields.update()
+      },
+      (error: unknown) => this.#fields.stop(error),
+    )
+    return undefined
   }
 }
-
-const keepSpecimens = specimens(() => [
-  new RowIterator([], '', {}),
-  new RowBuilder('', {}, new QueryMap(), { plan: undefined, pacer: new Pacer() }),
-])

@@ -9,7 +9,7 @@ interface Step {
 /** A source that is asked for one item at a time. It runs without a promise for as long as its items are there. */
 export abstract class PulledSource implements Source {
   message: Message | undefined
-  abstract readonly lasting: boolean
+  abstract readonly owned: boolean
   #receiver: Receiver | undefined
 
   protected abstract next(): Step | Promise<Step>
@@ -58,13 +58,13 @@ export abstract class PulledSource implements Source {
 
 class IteratorSource extends PulledSource {
   /** A generator may fill one buffer again and again. An array's chunks all exist at once. */
-  readonly lasting: boolean
+  readonly owned: boolean
   readonly #iterable: Iterable<unknown> & Partial<AsyncIterable<unknown>>
   #iterator: Iterator<unknown> | AsyncIterator<unknown> | undefined
 
   constructor(iterable: object) {
     super()
-    this.lasting = Array.isArray(iterable)
+    this.owned = Array.isArray(iterable)
     this.#iterable = iterable as Iterable<unknown>
   }
 

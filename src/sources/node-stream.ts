@@ -1,10 +1,6 @@
 import { isObject } from '../core/check-options.js'
-import { aborted, bodyConsumed, bodyDiscarded, type FormError, ignore } from '../core/errors.js'
-import { discard, discardIfLeft } from './discard.js'
 import { type HeadersLike, header } from './headers.js'
-import { claim, hasEnded, wasDiscarded } from './node-internals.js'
-import { watchEnding } from './node-watch.js'
-import type { Message, Receiver, Source } from './source.js'
+import type { Message } from './source.js'
 
 /** What may be asked of Node's streams. Those of older libraries, and mocks, have little but their events. */
 export interface NodeStream {
@@ -88,95 +84,4 @@ function lacksBody(stream: NodeStream, headers: HeadersLike): boolean {
 
 function announcesBody(headers: HeadersLike): boolean {
   return (header(headers, 'content-length') ?? header(headers, 'transfer-encoding')) !== undefined
-}
-
-/** The error for a body that has gone elsewhere, if this one has. */
-export function lossOf(stream: NodeStream, message: Message | undefined): FormError | undefined {
-  if (wasDiscarded(stream)) {
-    if (message && (message.bodyless || header(message.headers, 'content-length') === '0')) return undefined
-    return bodyDiscarded()
-  }
-  // The rest of a bare stream may be a form, but a message's is only part of one.
-  const wasRead = hasEnded(stream) ? stream.readableDidRead !== false : stream.readableDidRead && message
-  return wasRead ? bodyConsumed() : undefined
-}
-
-/** Goes by `'data'` and `'end'`, which are all that every kind of Node stream has in common. */
-export class NodeStreamSource implements Source {
-  message: Message | undefined
-  readonly lasting = true
-  readonly #stream: NodeStream
-  #receiver: Receiver | undefined
-  #state: 'flowing' | 'paused' | 'released' = 'flowing'
-  #needsReads = false
-
-  constructor(stream: NodeStream) {
-    this.#stream = stream
-    this.message = messageOf(stream)
-  }
-
-  checkUnread(): void {
-    const loss = lossOf(this.#stream, this.message)
-    if (loss) throw loss
-  }
-
-  open(receiver: Receiver): void {
-    const stream = this.#stream
-    this.#receiver = receiver
-    claim(stream)
-    if (stream.listenerCount('readable') > 0) this.#driveByReads()
-    watchEnding(
-      stream,
-      (cause) => this.#receiver?.die(cause ?? aborted()),
-      () => this.#state === 'released' || receiver.end(),
-    )
-    stream.on('data', (chunk) => this.#take(chunk, receiver))
-    stream.on('newListener', (event) => event === 'readable' && this.#driveByReads())
-  }
-
-  resume(): void {
-    if (this.#state === 'released') return
-    this.#state = 'flowing'
-    if (this.#needsReads) this.#read()
-    else this.#stream.resume?.()
-  }
-
-  leave(): void {
-    if (isRequest(this.#stream)) discardIfLeft(this.#stream, this.#stream.socket)
-  }
-
-  release(): void {
-    const stream = this.#stream
-    this.#state = 'released'
-    if (isRequest(stream)) {
-      discard(stream, stream.socket)
-      if (this.#needsReads) this.#read()
-    } else {
-      this.#receiver = undefined
-      stream.on('error', ignore)
-      // Node may be in the middle of closing it, and would throw on finding it destroyed.
-      if (http2StreamOf(stream)?.closed) queueMicrotask(() => stream.destroy?.())
-      else stream.destroy?.()
-    }
-  }
-
-  #take(chunk: unknown, receiver: Receiver): void {
-    const before = this.#state
-    if (before === 'released' || receiver.write(chunk) || this.#state === 'released') return
-    this.#state = 'paused'
-    // Somebody else resumes it, as a `pipe` does whenever its destination drains.
-    if (before === 'paused') this.#driveByReads()
-    this.#stream.pause?.()
-  }
-
-  /** A stream with a `'readable'` listener, ours or another's, moves only when it is read. */
-  #driveByReads(): void {
-    if (this.#needsReads || this.#stream.readableEnded === undefined) return
-    this.#needsReads = true
-    this.#stream.on('readable', () => this.#read())
-  }
-
-  #read(): void {
-    while (this.#state !== 'paused' && this.#stream.read?.());
-  }
 }

@@ -1,9 +1,30 @@
 // Node's streams have many ways to stop short, and some of them look like an end.
-import { ignore } from '../core/errors.js'
-import { closedEarly, hasAllItsBytes, hasEnded, isFromSocket, onLastByte, onSilentDeath } from './node-internals.js'
+import { bodyConsumed, bodyDiscarded, type FormError, ignore } from '../core/errors.js'
+import { header } from './headers.js'
+import {
+  closedEarly,
+  hasAllItsBytes,
+  hasEnded,
+  isFromSocket,
+  onLastByte,
+  onSilentDeath,
+  wasDiscarded,
+} from './node-internals.js'
 import { type Http2Stream, http2StreamOf, type NodeStream, runsUntilClose, wasReset } from './node-stream.js'
+import type { Message } from './source.js'
 
 export type Died = (cause: Error | undefined) => void
+
+/** The error for a body that has gone elsewhere, if this one has. */
+export function lossOf(stream: NodeStream, message: Message | undefined): FormError | undefined {
+  if (wasDiscarded(stream)) {
+    if (message && (message.bodyless || header(message.headers, 'content-length') === '0')) return undefined
+    return bodyDiscarded()
+  }
+  // The rest of a bare stream may be a form, but a message's is only part of one.
+  const wasRead = hasEnded(stream) ? stream.readableDidRead !== false : stream.readableDidRead && message
+  return wasRead ? bodyConsumed() : undefined
+}
 
 /** Calls one of the two, once, when a stream comes to its end, or at once if it has. */
 export function watchEnding(stream: NodeStream, died: Died, ended: () => void = ignore): void {

@@ -1,23 +1,49 @@
-// What `pipe()` leaves undone: it passes on neither a source's death nor a destination's.
-import type { Readable, Writable } from 'node:stream'
-import { leavesBodyAlone } from '../core/errors.js'
+import type { Writable } from 'node:stream'
+import { aborted, leavesBodyAlone } from '../core/errors.js'
 import { discard, discardIfLeft } from './discard.js'
 import { claim } from './node-internals.js'
-import { isRequest, type NodeStream } from './node-stream.js'
-import { type Died, watchEnding } from './node-watch.js'
+import { isRequest, messageOf, type NodeStream } from './node-stream.js'
+import { lossOf, watchEnding } from './node-watch.js'
+import { presetBody } from './preset-body.js'
+import { WrittenSource } from './written.js'
 
-/** Follows a stream for as long as it is piped to the parser, and then sees to it that no request stalls. */
-export function followPipe(stream: NodeStream, parser: Writable, died: Died): void {
-  const { socket } = stream
-  let piped = true
-  claim(stream)
-  watchEnding(stream, (cause) => piped && died(cause))
-  parser.on('unpipe', function unpiped(from: Readable): void {
-    if (from !== (stream as unknown)) return
-    parser.off('unpipe', unpiped)
-    piped = false
-    if (!parser.destroyed || !isRequest(stream)) return
-    if (leavesBodyAlone(parser.errored)) discardIfLeft(stream, socket)
-    else discard(stream, socket)
-  })
+/** What is written to a Node parser. It makes up for `pipe`, which passes on neither end's failure to the other. */
+export class PipedSource extends WrittenSource {
+  #lastPiped: NodeStream | undefined
+
+  /** Follows a stream for as long as it is piped to the parser. `start` starts the reading, if it has not begun. */
+  follow(stream: NodeStream, parser: Writable, start: () => void): void {
+    const { socket } = stream
+    const preset = presetBody(stream)
+    const message = preset?.message ?? messageOf(stream)
+    this.message ??= message
+    start()
+    if (preset?.body !== undefined) return void parser.end(preset.body)
+
+    // A stream that comes back after `unpipe` has been read by nobody else.
+    const loss = stream === this.#lastPiped ? undefined : lossOf(stream, message)
+    if (loss) this.receiver?.end(loss)
+    this.#lastPiped = stream
+    let isPiped = true
+    const unpiped = (from: unknown): void => {
+      if (from !== stream) return
+      parser.off('unpipe', unpiped)
+      isPiped = false
+      if (!parser.destroyed || !isRequest(stream)) return
+      if (leavesBodyAlone(parser.errored)) discardIfLeft(stream, socket)
+      else discard(stream, socket)
+    }
+    parser.on('unpipe', unpiped)
+    claim(stream)
+    watchEnding(stream, (cause) => isPiped && this.receiver?.die(aborted(cause)))
+    if (!parser.destroyed) return
+    // This is the one thing that keeps `pipe` from letting a refused body flow.
+    Object.defineProperty(parser, 'writableNeedDrain', { value: true })
+    if (parser.closed) process.nextTick(() => stream.unpipe?.(parser))
+  }
+
+  /** The garbage collector is slow to notice that a `Writable` has gone, and would keep the request until then. */
+  forget(): void {
+    this.#lastPiped = undefined
+  }
 }

@@ -22,7 +22,7 @@ export function openSource(source: Source): (visit: Visit) => Promise<void> {
   function write(item: unknown): boolean {
     items.push(item)
     wake?.()
-    room -= source.lasting && item instanceof Uint8Array ? item.length + Cost.Chunk : AHEAD_BYTES
+    room -= source.owned && item instanceof Uint8Array ? item.length + Cost.Chunk : AHEAD_BYTES
     return room > 0
   }
 

@@ -18,19 +18,19 @@ export interface Message {
 
 /** Takes what a source gives: items, and then exactly one ending. */
 export interface Receiver {
-  /** `false` asks the source to wait for `resume`. Some cannot, so more may come all the same. */
+  /** `false` asks the source to wait for `resume`. Some sources cannot wait, so more may come all the same. */
   write(item: unknown): boolean
-  /** The items so far are all that there are. With a `fault`, they are not a whole body. */
+  /** No more items will come. With a `fault`, those so far are not a whole body. */
   end(fault?: Error): void
-  /** The source has broken off. This is heeded at once, before any items that wait. */
+  /** The source has broken off. This takes effect at once, ahead of any items that wait. */
   die(cause: unknown): void
 }
 
-/** One way to read, and to let go of, every kind of stream. Making one does not touch the stream. */
+/** One way to read, and to let go of, every kind of stream. Making a source does not touch its stream. */
 export interface Source {
   message?: Message | undefined
-  /** Whether a chunk's bytes stay as they are for good, so that a view of them can be passed on. */
-  readonly lasting: boolean
+  /** Whether the receiver owns each chunk. If not, the chunk is borrowed, and its bytes may change after `write`. */
+  readonly owned: boolean
   /** Throws if something else has had the body. Reading what is left would give a wrong form, or wait for ever. */
   checkUnread?(): void
   /** Takes the stream. Items may come from now on, and do after `resume`. */
@@ -39,11 +39,58 @@ export interface Source {
   resume(): void
   /** Leaves the body, unopened, to someone else. */
   leave?(reason: unknown): void
-  /** Gives up on the rest, opened or not. An HTTP request stays able to take its answer. */
+  /** Gives up on the rest, opened or not. An HTTP request can still be answered afterwards. */
   release(reason?: unknown): void
 }
 
 /** The `checkUnread` of a source whose body is known to have been read. */
 export function refuseAsRead(): never {
   throw bodyConsumed()
+}
+
+/** Stands between a source and its receiver, and passes everything on. A subclass overrides what it changes. */
+export class Relay implements Source, Receiver {
+  readonly message: Message | undefined
+  readonly owned: boolean
+  protected readonly source: Source
+  protected receiver: Receiver | undefined
+
+  constructor(source: Source) {
+    this.message = source.message
+    this.owned = source.owned
+    this.source = source
+  }
+
+  checkUnread(): void {
+    this.source.checkUnread?.()
+  }
+
+  open(receiver: Receiver): void {
+    this.receiver = receiver
+    this.source.open(this)
+  }
+
+  resume(): void {
+    this.source.resume()
+  }
+
+  leave(reason: unknown): void {
+    this.source.leave?.(reason)
+  }
+
+  release(reason?: unknown): void {
+    this.source.release(reason)
+  }
+
+  write(item: unknown): boolean {
+    return this.receiver?.write(item) === true
+  }
+
+  end(fault?: Error): void {
+    this.receiver?.end(fault)
+  }
+
+  die(cause: unknown): void {
+    this.receiver?.die(cause)
+  }
 }

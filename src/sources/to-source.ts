@@ -3,8 +3,9 @@ import { isObject } from '../core/check-options.js'
 import { isBlob } from '../core/kinds.js'
 import type { HeadersLike } from './headers.js'
 import { iterableSource } from './iterator.js'
-import { standInSource } from './mock-request.js'
-import { isNodeStream, NodeStreamSource } from './node-stream.js'
+import { NodeStreamSource } from './node-source.js'
+import { isNodeStream } from './node-stream.js'
+import { presetSource } from './preset-body.js'
 import { refuseAsRead, type Source } from './source.js'
 import { WebStreamSource } from './web-stream.js'
 import { unwrappedSource } from './wrapped-request.js'
@@ -19,7 +20,7 @@ export interface FetchMessage {
 
 /** Kinds are told apart by their shape, so that nothing here needs a `node:` import. */
 export function toSource(value: unknown): Source {
-  if (isNodeStream(value)) return standInSource(value) ?? new NodeStreamSource(value)
+  if (isNodeStream(value)) return presetSource(value) ?? new NodeStreamSource(value)
   if (isObject(value) && 'bodyUsed' in value) return unwrappedSource(value, () => fetchSource(value as FetchMessage))
   if (isObject(value) && 'getReader' in value) return new WebStreamSource(value as ReadableStream, false)
   if (typeof value === 'string' || asBytes(value)) return iterableSource([value])

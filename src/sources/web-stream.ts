@@ -6,7 +6,7 @@ import type { Receiver } from './source.js'
 
 /** Read through `getReader`, since not every browser's streams can be iterated. */
 export class WebStreamSource extends PulledSource {
-  readonly lasting = true
+  readonly owned = true
   readonly #stream: ReadableStream
   readonly #isRequest: boolean
   #reader: ReadableStreamDefaultReader | undefined

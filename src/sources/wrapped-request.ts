@@ -1,9 +1,10 @@
 // Some servers wrap Node's request in a fetch `Request`. Its body simply ends, or waits for ever, when Node discards or
 // loses the request after an early answer. So that request is read instead, or watched, where it can be found.
 import { symbolNamed } from '../core/symbols.js'
-import { isNodeStream, type NodeStream, NodeStreamSource } from './node-stream.js'
+import { DerivedBody } from './derived-body.js'
+import { NodeStreamSource } from './node-source.js'
+import { isNodeStream, type NodeStream } from './node-stream.js'
 import type { Receiver, Source } from './source.js'
-import { WatchedBody } from './watched-body.js'
 
 /** A `Request` of srvx, and so of h3. */
 interface WithRuntime {
@@ -18,7 +19,7 @@ export function unwrappedSource(message: object, ofBody: () => Source): Source {
   if (!isNodeStream(request) || ('rawBody' in request && request.rawBody instanceof Uint8Array)) return ofBody()
   // Hono makes its body on first use, which takes longer than reading a small form.
   if (behindHono && !hidden(message, 'requestCache')) return new HonoSource(request, message)
-  return new WatchedBody(ofBody(), request)
+  return new DerivedBody(ofBody(), request)
 }
 
 function hidden(object: object, name: string): unknown {

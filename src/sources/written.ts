@@ -4,38 +4,31 @@ import type { Message, Receiver, Source } from './source.js'
 export class WrittenSource implements Source {
   message: Message | undefined
   /** As with any stream, a chunk that has been written is no longer the writer's. */
-  readonly lasting = true
+  readonly owned = true
   receiver: Receiver | undefined
-  /** Called when nothing more will be taken. */
-  onRelease: ((reason: unknown) => void) | undefined
-  #done: ((error?: Error) => void) | undefined
+  #done: ((error?: Error | null) => void) | undefined
 
-  /** Calls `done` when more is wanted. After a failure the write stays open until `settle`. */
-  write(chunk: unknown, done: (error?: Error) => void): void {
+  /** Calls `done` when more is wanted. After a failure, the write stays open until `resume` is given the error. */
+  write(chunk: unknown, done: (error?: Error | null) => void): void {
     this.#done = done
-    if (this.receiver?.write(chunk)) this.settle()
+    if (this.receiver?.write(chunk)) this.resume()
   }
 
   open(receiver: Receiver): void {
     this.receiver = receiver
   }
 
-  resume(): void {
-    this.settle()
+  /** Answers the write that is open, if there is one. */
+  resume(error?: Error): void {
+    const done = this.#done
+    this.#done = undefined
+    done?.(error)
   }
 
   leave(reason: unknown): void {
     this.release(reason)
   }
 
-  release(reason: unknown): void {
-    this.onRelease?.(reason)
-  }
-
-  /** Answers the write that is open, if one is. */
-  settle(error?: Error): void {
-    const done = this.#done
-    this.#done = undefined
-    done?.(error)
-  }
+  /** The stream that is being written to fails by itself, unless a subclass has to make it. */
+  release(_reason: unknown): void {}
 }

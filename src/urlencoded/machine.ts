@@ -25,7 +25,7 @@ const enum State {
 export class Machine {
   /** Whether the bytes now arriving came as non-ASCII characters, to which the charset does not apply. */
   literal = false
-  limits: FullLimits
+  readonly limits: FullLimits
   readonly #handlers: Handlers
   readonly #settings: Settings
   #state = State.BetweenFields

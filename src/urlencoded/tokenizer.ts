@@ -1,14 +1,12 @@
 import { asChunk, Byte, type Chunk, endsInHighSurrogate, NO_BYTES } from '../core/bytes.js'
 import { checkOptions, isObject } from '../core/check-options.js'
 import { bodyTooLarge } from '../core/errors.js'
-import { type FullLimits, STREAMING_LIMITS, withLimits } from '../core/limits.js'
+import { STREAMING_LIMITS, withLimits } from '../core/limits.js'
 import { Cost } from '../core/pacer.js'
-import { specimens } from '../core/specimen.js'
 import { TOKENIZER_RULES, type TokenizerOptions } from '../format/options.js'
 import { Settings } from '../format/settings.js'
 import type { Handlers } from '../format/tokenizer.js'
 import { UTF8 } from '../text/charset.js'
-import { Token } from '../text/token.js'
 import { Machine } from './machine.js'
 import { Mark } from './marks.js'
 import { PLAIN_BYTES, PlainSearch } from './plain.js'
@@ -44,7 +42,6 @@ export class Tokenizer {
     if (!isObject(handlers)) throw new TypeError('The handlers must be an object')
     this.#settings = options instanceof Settings ? options : settingsOf(options)
     this.#machine = new Machine(handlers, this.#settings)
-    keepSpecimens()
   }
 
   /** @internal A tokenizer whose whole input is one value, in which `&` is data. */
@@ -57,11 +54,6 @@ export class Tokenizer {
   /** @internal */
   get work(): number {
     return this.#settings.charset.cost * (this.offset + Cost.Segment * this.segments)
-  }
-
-  /** @internal */
-  limit(limits: FullLimits): void {
-    this.#machine.limits = limits
   }
 
   /** Parses the next chunk, and calls the handlers for all that it completes. */
@@ -193,5 +185,3 @@ function settingsOf(options: TokenizerOptions): Settings {
   checkOptions(options, TOKENIZER_RULES)
   return new Settings(options, withLimits(STREAMING_LIMITS, options.limits))
 }
-
-const keepSpecimens = specimens(() => [new Tokenizer({}), new Token(false), new PlainSearch(NO_BYTES)])

@@ -1,6 +1,5 @@
 import { utf8Reader } from '#platform'
 import { Byte, type Chunk, utf8Encoder } from '../core/bytes.js'
-import { specimens } from '../core/specimen.js'
 
 /** Where a table of escapes starts. `EscapedSpace` combines with each of the others. */
 export const enum Style {
@@ -62,7 +61,6 @@ export class Writer {
   constructor(style: Style, drain?: (bytes: Uint8Array) => void) {
     this.#style = style
     this.#drain = drain
-    keepSpecimens()
   }
 
   /** Writes a key and its `=`. */
@@ -160,5 +158,3 @@ const put = (at: number, entry: number): number => {
   OUTPUT.setInt32(at, characters, true)
   return (at + (characters >> 24)) | 0
 }
-
-const keepSpecimens = specimens(() => new Writer(Style.Default))

@@ -35,6 +35,7 @@ const HOSTS = {
 
 /** The options of `receive` that refuse the body, and the status that they give. */
 const REFUSALS = [
+  ['files', { limits: { bodyBytes: 2 * BODY.length }, files: { photo: { maxBytes: LIMIT } } }, 422],
   ['limits.bodyBytes', { limits: { bodyBytes: LIMIT } }, 413],
   ['limits.fileBytes', { limits: { bodyBytes: 2 * BODY.length, fileBytes: LIMIT } }, 413],
 ]

@@ -9,6 +9,7 @@ import formtap from 'formtap/fastify'
 import multer from 'formtap/multer'
 import { Hono } from 'hono'
 import Koa from 'koa'
+import { toNodeHandler } from 'srvx/node'
 import { NODE_READERS, READERS } from './reader-table.js'
 
 export const LIMIT = 100_000
@@ -67,4 +68,7 @@ export const SERVERS = {
       })
       .callback(),
   Hono: () => inHono((_c, next) => next()),
+  'Hono, behind middleware that looks at the body': () => inHono((c, next) => c.req.raw.body && next()),
+  srvx: () =>
+    toNodeHandler(async (request) => new Response('answer', { status: await statusOf(collect(request, OPTIONS)) })),
 }

@@ -1,56 +1,46 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
-import type { Chunk } from '../../core/bytes.js'
-import { ignore } from '../../core/errors.js'
 import { Cost, type Pacer } from '../../core/pacer.js'
-import { specimens } from '../../core/specimen.js'
-import type { Run } from '../../format/tokenizer.js'
 import { FORM_TYPE } from '../../http/headers.js'
-import type { Plan } from '../../http/plan.js'
+import { makePlan, type Plan, readHeaders } from '../../http/plan.js'
 import type { NestedObject } from '../../nest/branch.js'
 import { FieldList } from '../../query/field-list.js'
 import { Found, KeyIndex } from '../../query/key-index.js'
 import { LongKeys } from '../../query/long-keys.js'
-import { Driver } from '../../read/driver.js'
-import type { Lookahead } from '../../read/lookahead.js'
-import type { Ending, Sink } from '../../read/sink.js'
-import type { Source } from '../../sources/source.js'
+import { Driver, type Ending, type Sink } from '../../read/driver.js'
+import { Preview } from '../../read/preview.js'
+import type { Message } from '../../sources/source.js'
 import { toSource } from '../../sources/to-source.js'
 import { findCharset, REPLACEMENT, UTF8 } from '../../text/charset.js'
 import { FRAMEWORK_LIMITS, toBuffer } from '../whole-body.js'
-import { encodingWasSet, failedVerification, tooManyParameters, unsupportedCharset } from './errors.js'
+import { encodingWasSet, failedVerification, toExpressError, tooManyParameters, unsupportedCharset } from './errors.js'
 import type { Config } from './options.js'
-import { preview, SENTINEL } from './preview.js'
 import { BodyTree } from './tree.js'
+
+/** The field in which Rails sends a check mark, and what that mark looks like in each charset. */
+const SENTINEL = 'utf8'
+const SENTINEL_CHARSETS = new Map([
+  ['✓', 'utf-8'],
+  ['&#10003;', 'iso-8859-1'],
+])
 
 /** How many fields are indexed at a time. A `Map` would hold the event loop whenever it grew. */
 const BATCH = 1024
 
 /** One request's way to its `req.body`. body-parser groups the values by key first, and then places each key. */
 export class BodySink implements Sink {
+  readonly handlers: FieldList = new FieldList()
   readonly #req: IncomingMessage
   readonly #res: ServerResponse
   readonly #config: Config
-  readonly #resolve: (body: NestedObject) => void
-  readonly #reject: (error: unknown) => void
-  readonly #list = new FieldList()
+  #done: ((error?: unknown) => void) | undefined
   #driver!: Driver
   #label = ''
-  /** body-parser drops a BOM that starts the body, as one saved from an editor may. */
-  #startsWithBom = false
 
-  constructor(
-    req: IncomingMessage,
-    res: ServerResponse,
-    config: Config,
-    resolve: (body: NestedObject) => void,
-    reject: (error: unknown) => void,
-  ) {
+  constructor(req: IncomingMessage, res: ServerResponse, config: Config, done: (error?: unknown) => void) {
     this.#req = req
     this.#res = res
     this.#config = config
-    this.#resolve = resolve
-    this.#reject = reject
-    keepSpecimens()
+    this.#done = done
   }
 
   /** `sent` is the charset in the Content-Type. */
@@ -59,39 +49,47 @@ export class BodySink implements Sink {
     this.#label = sent?.toLowerCase() ?? defaultCharset
     if (sent !== undefined && charsetField === undefined) checkCharset(this.#label)
     if (this.#req.readableEncoding) throw encodingWasSet()
-    this.#driver = new Driver(asForm(this.#req, sent), this, reading, FRAMEWORK_LIMITS)
+    // The body is a form whatever its type, since the `type` option has had its say.
+    const contentType = { type: FORM_TYPE, charset: sent, boundary: undefined }
+    const planner = (message: Message | undefined): Plan =>
+      makePlan({ ...readHeaders(this.#req.headers, message), contentType }, reading, FRAMEWORK_LIMITS)
+    this.#driver = new Driver(toSource(this.#req), planner, reading, this)
     this.#driver.start()
   }
 
-  lookahead(plan: Plan): Lookahead | undefined {
+  /** Three options need the whole body before it is parsed. */
+  preview(plan: Plan): Preview | undefined {
     const { charsetField, charsetSentinel, verify } = this.#config
     this.#label = plan.charset?.toLowerCase() ?? this.#label
     if (!verify && !charsetSentinel && charsetField === undefined) return undefined
-    return preview(this.#config, plan, (chunks, named) => {
-      if (verify) this.#verify(verify, toBuffer(chunks))
-      this.#label = named ?? this.#label
-      return checkCharset(this.#label)
-    })
-  }
-
-  firstSlice(slice: Chunk): void {
-    this.#startsWithBom = slice[0] === 0xef || slice[0] === '\uFEFF'
-  }
-
-  field(key: string, value: string): void {
-    this.#list.field(key, value)
-  }
-
-  run(run: Run): number {
-    return this.#list.run(run)
+    // Parameters are counted by the parse itself, after `verify` has had its say.
+    const unlimited = { ...plan, limits: { ...plan.limits, fields: Infinity } }
+    return new Preview(
+      unlimited,
+      {},
+      [charsetField, charsetSentinel ? SENTINEL : undefined],
+      (chunks, [named, mark]) => {
+        if (verify) this.#verify(verify, toBuffer(chunks))
+        this.#label = named ?? SENTINEL_CHARSETS.get(mark ?? '') ?? this.#label
+        return { chunks, charset: checkCharset(this.#label) }
+      },
+    )
   }
 
   settle(ending: Ending, error: unknown): void {
     // body-parser counts the stretches between ampersands, empty ones too.
     const parameters = this.#driver.tokenizer?.segments ?? 0
-    if (ending !== 'complete') this.#reject(error)
-    else if (parameters > this.#config.parameterLimit) this.#reject(tooManyParameters())
-    else this.#driver.pacer.run(this.#build(parameters), this.#resolve, this.#reject)
+    const done = this.#done
+    // A source may still die after its body was refused.
+    this.#done = undefined
+    const reject = (fault: unknown): void => done?.(toExpressError(fault, this.#req, this.#config.limit))
+    const resolve = (body: NestedObject): void => {
+      Object.assign(this.#req, { body })
+      done?.()
+    }
+    if (ending !== 'complete') reject(error)
+    else if (parameters > this.#config.parameterLimit) reject(tooManyParameters())
+    else this.#driver.pacer.run(this.#build(parameters), resolve, reject)
   }
 
   #verify(verify: NonNullable<Config['verify']>, bytes: Buffer): void {
@@ -106,8 +104,9 @@ export class BodySink implements Sink {
   *#build(parameters: number): Generator<void, NestedObject> {
     const { charsetSentinel, depth, numericEntities } = this.#config
     const { pacer } = this.#driver
-    const list = this.#list
-    if (this.#startsWithBom) list.replace(0, list.key(0).replace(/^\uFEFF/, ''), list.value(0))
+    const list = this.handlers
+    // body-parser drops a BOM that starts the body, as one that was saved from an editor may.
+    if (list.length > 0 && list.key(0)[0] === '\uFEFF') list.replace(0, list.key(0).slice(1), list.value(0))
     const index = new KeyIndex(list)
     for (let end = BATCH; index.update(end) < list.length; end += BATCH) {
       pacer.spend(Cost.Field * BATCH)
@@ -144,16 +143,6 @@ function* valuesFrom(index: KeyIndex, first: number, pacer: Pacer): Generator<vo
   return values
 }
 
-/** The request as a source of a form, whatever its type: the `type` option has had its say. */
-function asForm(req: IncomingMessage, charset: string | undefined): Source {
-  const source = toSource(req)
-  const { headers } = req
-  if (headers['content-type'] === FORM_TYPE) return source
-  const type = charset === undefined ? FORM_TYPE : `${FORM_TYPE}; charset=${JSON.stringify(charset)}`
-  source.message = { bodyless: false, headers: { ...headers, 'content-type': type } }
-  return source
-}
-
 function checkCharset(label: string): string {
   if (findCharset(label)) return label
   throw unsupportedCharset(label)
@@ -165,8 +154,3 @@ function readEntities(value: string): string {
     Number(digits) > 0x10ffff ? REPLACEMENT : String.fromCodePoint(Number(digits))
   return value.replace(/&#(\d+);/g, character).replace(/\p{Cs}/gu, REPLACEMENT)
 }
-
-const keepSpecimens = specimens(() => [
-  new BodySink({} as never, {} as never, {} as never, ignore, ignore),
-  new BodyTree(0, 0),
-])

@@ -2,13 +2,8 @@
 import type { IncomingMessage } from 'node:http'
 import { FormError, type FormErrorCode, quote } from '../../core/errors.js'
 
-function httpError(error: Error, status: number, details: object): Error {
-  return Object.assign(error, { status, statusCode: status, expose: status < 500 }, details)
-}
-
 function refusal(code: FormErrorCode, message: string, details: object): Error {
-  const error = new FormError(code, message)
-  return httpError(error, error.status, details)
+  return Object.assign(new FormError(code, message), details)
 }
 
 export function unsupportedCharset(charset: string): Error {
@@ -29,15 +24,14 @@ export function encodingWasSet(): Error {
 export function failedVerification(thrown: unknown, body: Buffer): Error {
   const error = thrown instanceof Error ? thrown : new Error(typeof thrown === 'string' ? thrown : 'Forbidden')
   const own = error as { status?: unknown; statusCode?: unknown; type?: unknown }
-  const status = own.status ?? own.statusCode
-  return httpError(error, typeof status === 'number' ? status : 403, {
-    body,
-    type: own.type || 'entity.verify.failed',
-  })
+  const given = own.status ?? own.statusCode
+  const status = typeof given === 'number' ? given : 403
+  const type = own.type || 'entity.verify.failed'
+  return Object.assign(error, { status, statusCode: status, expose: status < 500, body, type })
 }
 
 export function toExpressError(error: unknown, req: IncomingMessage, limit: number): unknown {
-  if (!(error instanceof FormError) || 'expose' in error) return error
+  if (!(error instanceof FormError) || 'type' in error) return error
   const declared = req.headers['content-length']
   const length = declared === undefined ? undefined : Number(declared)
   const sizes = { length, expected: length }
@@ -65,11 +59,11 @@ export function toExpressError(error: unknown, req: IncomingMessage, limit: numb
       return refusal(error.code, message, { type: 'encoding.unsupported', encoding })
     }
     case 'ERR_FORM_BODY_CONSUMED':
-      return httpError(error, error.status, { type: 'stream.not.readable' })
+      return Object.assign(error, { type: 'stream.not.readable' })
     case 'ERR_FORM_INVALID_COMPRESSION':
-      return httpError(error, error.status, {})
+      return error
     default:
-      return httpError(error, error.status, { type: 'entity.parse.failed', message: inOurWords(error) })
+      return Object.assign(error, { type: 'entity.parse.failed', message: inOurWords(error) })
   }
 }
 

@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { readContentType } from '../../http/headers.js'
-import type { NestedObject } from '../../nest/branch.js'
+import '../../specimens.js'
 import { BodySink } from './body-sink.js'
-import { toExpressError } from './errors.js'
+import { callNext } from './next.js'
 import { configure, type UrlencodedOptions } from './options.js'
 import { hasBody, isParsed, type Request } from './request.js'
 
@@ -25,15 +25,6 @@ export function urlencoded(options?: UrlencodedOptions): Middleware {
       return
     }
     req._body = true
-    // A promise carries the AsyncLocalStorage context over to `next`, which a stream's events would not.
-    new Promise<NestedObject>((resolve, reject) => {
-      new BodySink(req, res, config, resolve, reject).start(contentType.charset)
-    }).then(
-      (body) => {
-        req.body = body
-        next()
-      },
-      (error: unknown) => next(toExpressError(error, req, config.limit)),
-    )
+    callNext(next, (done) => new BodySink(req, res, config, done).start(contentType.charset))
   }
 }

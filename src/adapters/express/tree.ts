@@ -2,7 +2,7 @@ import { Cost, type Pacer } from '../../core/pacer.js'
 import { Branch, finishOne, type NestedObject, type Slot, type TreeNode, type Unfinished } from '../../nest/branch.js'
 import { placeOf } from './keys.js'
 
-class Container extends Branch {
+class BodyBranch extends Branch {
   /** Whether an index too large for an array was written. */
   far = false
   /** Whether it lists a value and an object that share a key. */
@@ -15,7 +15,7 @@ class Container extends Branch {
 }
 
 function isArray(branch: Branch): boolean {
-  return !(branch as Container).far
+  return !(branch as BodyBranch).far
 }
 
 function createObject(): object {
@@ -27,7 +27,7 @@ function createObject(): object {
  * closing the gaps between small indices.
  */
 export class BodyTree {
-  readonly #root = new Container()
+  readonly #root = new BodyBranch()
   readonly #depth: number
   readonly #indexLimit: number
 
@@ -65,7 +65,7 @@ export class BodyTree {
       return mixed(held, this.#merge(undefined, path, level, leaf))
     }
     const container =
-      held === undefined ? new Container() : typeof held === 'string' ? new Container(held) : (held as Container)
+      held === undefined ? new BodyBranch() : typeof held === 'string' ? new BodyBranch(held) : (held as BodyBranch)
     const far = typeof slot === 'number' && slot >= this.#indexLimit
     // A value that was there first takes index 0, and moves the others up.
     const shift = typeof held === 'string' && !far ? 1 : 0
@@ -80,7 +80,7 @@ export class BodyTree {
     return container
   }
 
-  #place(container: Container, slot: Slot, path: Slot[], level: number, leaf: string | string[]): void {
+  #place(container: BodyBranch, slot: Slot, path: Slot[], level: number, leaf: string | string[]): void {
     const held = container.get(slot)
     const isValue = level === path.length && typeof leaf === 'string'
     // In a list only containers merge. A value whose index is taken goes to the end.
@@ -94,15 +94,15 @@ export class BodyTree {
 }
 
 function withValue(held: TreeNode, value: string): TreeNode {
-  if (typeof held === 'string') return new Container(held, value)
-  const container = held as Container
+  if (typeof held === 'string') return new BodyBranch(held, value)
+  const container = held as BodyBranch
   if (container.keyed && !container.far && !container.mixed) return mixed(container, value)
   container.push(value)
   return container
 }
 
-function mixed(first: TreeNode, second: TreeNode): Container {
-  const container = new Container(first, second)
+function mixed(first: TreeNode, second: TreeNode): BodyBranch {
+  const container = new BodyBranch(first, second)
   container.mixed = true
   return container
 }

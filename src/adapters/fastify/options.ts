@@ -1,7 +1,11 @@
+import type { Readable } from 'node:stream'
 import type { FastifyRequest } from 'fastify'
 import { BOOLEAN, COUNT, checkOptions, type Rules } from '../../core/check-options.js'
 import { TEXT_RULES } from '../../format/options.js'
 import type { ParserOptions } from '../../read/options.js'
+import type { Saved } from '../../receive/directory.js'
+import type { ReceiveOptions, StoreOptions } from '../../receive/options.js'
+import type { Upload } from '../../receive/upload.js'
 
 /** The options of @fastify/formbody, and five more. */
 export interface FormtapOptions {
@@ -21,8 +25,14 @@ export interface FormtapOptions {
   inflateRatio?: number | undefined
 }
 
-/** What a route's `config.formStream` holds. */
-export type FormStream = ParserOptions | ((request: FastifyRequest) => ParserOptions | Promise<ParserOptions>)
+/** A route's options, or a function that makes them for each request. */
+export type PerRequest<Options> = Options | ((request: FastifyRequest) => Options | Promise<Options>)
+
+/** What a route's `config.upload` holds. A store's functions are the route's own, so what they store may be anything. */
+export type UploadOptions = ReceiveOptions & StoreOptions<Readable, unknown, string, 'memory', never>
+
+/** A request cannot know its route's store from its type, so each file may have what any store gives. */
+export type RouteUpload<Data> = Upload<Partial<Saved & { stored: unknown; hash: string }>> & { readonly data: Data }
 
 const RULES: Rules = { ...TEXT_RULES, bodyLimit: COUNT, rawBody: BOOLEAN, inflate: BOOLEAN, inflateRatio: COUNT }
 
@@ -33,9 +43,14 @@ export function checkPluginOptions(options: FormtapOptions): void {
   checkOptions({ bodyLimit, rawBody, charset, strictText, inflate, inflateRatio }, RULES)
 }
 
-/** The options for reading one request. A streaming route's `own` come first. */
-export function readingOptions(options: FormtapOptions, limit: number, own: ParserOptions = {}): ParserOptions {
-  const { charset, strictText, inflate, inflateRatio } = options
-  const limits = { inflateRatio, ...own.limits, bodyBytes: own.limits?.bodyBytes ?? limit }
-  return { charset, strictText, inflate, ...own, limits }
+/** The options for reading one request. A route's `own` come first, but of two limits the stricter wins. */
+export function readingOptions<Own extends ParserOptions>(
+  plugin: FormtapOptions,
+  limit: number | undefined,
+  own?: Own,
+): Own {
+  const { charset, strictText, inflate, inflateRatio } = plugin
+  const ownLimit = own?.limits?.bodyBytes
+  const bodyBytes = limit === undefined ? ownLimit : Math.min(limit, ownLimit ?? Infinity)
+  return { charset, strictText, inflate, ...own, limits: { inflateRatio, ...own?.limits, bodyBytes } } as Own
 }

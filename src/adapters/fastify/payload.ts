@@ -1,103 +1,79 @@
+// Fastify gives a parser a payload: the request, or the stream that a `preParsing` hook has made of it.
 import type { Readable } from 'node:stream'
 import { errorCodes, type FastifyRequest } from 'fastify'
 import { utf8Length } from '#platform'
 import type { Chunk } from '../../core/bytes.js'
-import { aborted, bodyDiscarded, ignore } from '../../core/errors.js'
-import { discard, discardIfLeft } from '../../sources/discard.js'
+import { aborted, bodyDiscarded } from '../../core/errors.js'
+import { type DefaultLimits, makePlan, type Planner, type PlanOptions, readHeaders } from '../../http/plan.js'
+import { laterSource } from '../../read/fields.js'
+import { DerivedBody } from '../../sources/derived-body.js'
+import { discardIfLeft } from '../../sources/discard.js'
 import { onAnswered } from '../../sources/node-internals.js'
-import { wasReset } from '../../sources/node-stream.js'
-import { watchEnding } from '../../sources/node-watch.js'
-import type { Message, Receiver, Source } from '../../sources/source.js'
+import { messageOf, wasReset } from '../../sources/node-stream.js'
+import type { Source } from '../../sources/source.js'
 import { toSource } from '../../sources/to-source.js'
 
-/** The request, or what a `preParsing` hook has made of it. */
 export type Payload = Readable & { receivedEncodedLength?: number }
 
-/** A payload, held to the request's length by Fastify's rules, and failing with the request behind it. */
-export class PayloadSource implements Source, Receiver {
-  readonly message: Message
-  readonly lasting = true
-  limit: number
-  readonly #raw: FastifyRequest['raw']
+export function payloadSource(request: FastifyRequest, payload: Payload, limit: number): Source {
+  return payload === request.raw ? toSource(payload) : new HookBody(request, payload, limit)
+}
+
+/** A hook's stream is decompressed already, and has its length checked by {@link HookBody}. */
+export function payloadPlanner(
+  request: FastifyRequest,
+  payload: Payload,
+): (options: PlanOptions, defaults: DefaultLimits) => Planner {
+  const message = payload === request.raw ? messageOf(payload) : { headers: {}, bodyless: false, decompressed: true }
+  return (options, defaults) => () =>
+    makePlan(readHeaders(options.headers ?? request.headers, message), options, defaults)
+}
+
+/** For a handler that reads later, or never. Node would discard the body by itself, but takes a hook for a reader. */
+export function keepForHandler({ raw }: FastifyRequest, payload: Payload, source: Source, isRead: () => boolean): void {
+  // A hook that listens for the bytes has set them flowing.
+  if (payload.readableFlowing) {
+    payload.pause()
+    onAnswered(raw, raw.socket, () => isRead() || payload.resume())
+  }
+  if (payload === raw) discardIfLeft(raw, raw.socket)
+  else onAnswered(raw, raw.socket, () => isRead() || source.release())
+}
+
+/** A hook's stream, held to the request's length by Fastify's rules. */
+class HookBody extends DerivedBody {
   readonly #payload: Payload
-  readonly #source: Source
   readonly #declared: number
-  #receiver: Receiver | undefined
+  readonly #limit: number
   #received = 0
-  #released = false
+  #isReleased = false
 
   constructor({ raw, headers }: FastifyRequest, payload: Payload, limit: number) {
-    this.#raw = raw
+    super(laterSource(payload), raw)
     this.#payload = payload
-    this.#source = toSource(payload)
     this.#declared = Number(headers['content-length'])
-    this.limit = limit
-    // A hook's stream is decompressed already, and may fail before it is read.
-    const encoding = payload === raw ? (headers['content-encoding'] ?? '') : ''
-    if (payload !== raw) payload.on('error', ignore)
-    // The length is checked here, where a hook's own count is known.
-    this.message = {
-      bodyless: this.#declared === 0 && payload === raw,
-      headers: { 'content-type': headers['content-type'], 'content-encoding': encoding, 'content-length': '' },
-    }
+    this.#limit = limit
   }
 
-  get isDeclaredTooLarge(): boolean {
-    return this.#declared > this.limit
+  override checkUnread(): void {
+    if (this.#isReleased) throw wasReset(this.request) ? aborted() : bodyDiscarded()
+    this.source.checkUnread?.()
   }
 
-  /** For a handler that reads later, or never. Node would discard the body by itself, but takes a hook for a reader. */
-  keepForHandler(): void {
-    const raw = this.#raw
-    // A hook that listens for the bytes has set them flowing.
-    if (this.#payload.readableFlowing) {
-      this.#payload.pause()
-      onAnswered(raw, raw.socket, () => this.#receiver ?? this.#payload.resume())
-    }
-    if (this.#payload === raw) discardIfLeft(raw, raw.socket)
-    else {
-      onAnswered(raw, raw.socket, () => {
-        if (this.#receiver === undefined) this.release()
-      })
-    }
+  override release(reason?: unknown): void {
+    this.#isReleased = true
+    super.release(reason)
   }
 
-  checkUnread(): void {
-    if (this.#released) throw wasReset(this.#raw) ? aborted() : bodyDiscarded()
-    this.#source.checkUnread?.()
-  }
-
-  open(receiver: Receiver): void {
-    this.#receiver = receiver
-    const raw = this.#raw
-    if (this.#payload !== raw) watchEnding(raw, (cause) => this.die(aborted(cause)))
-    this.#source.open(this)
-  }
-
-  resume(): void {
-    this.#source.resume()
-  }
-
-  release(reason?: unknown): void {
-    const raw = this.#raw
-    this.#released = true
-    if (this.#payload !== raw) discard(raw.unpipe(), raw.socket)
-    this.#source.release(reason)
-  }
-
-  write(item: unknown): boolean {
+  override write(item: unknown): boolean {
     this.#received += typeof item === 'string' ? utf8Length(item) : (item as Chunk).length
-    return this.#receiver?.write(item) === true
+    return super.write(item)
   }
 
-  end(): void {
+  override end(): void {
     const sent = this.#payload.receivedEncodedLength || this.#received
-    if (sent > this.limit) this.#receiver?.end(new errorCodes.FST_ERR_CTP_BODY_TOO_LARGE())
-    else if (Number.isNaN(this.#declared) || sent === this.#declared) this.#receiver?.end()
-    else this.#receiver?.end(new errorCodes.FST_ERR_CTP_INVALID_CONTENT_LENGTH())
-  }
-
-  die(cause: unknown): void {
-    this.#receiver?.die(cause)
+    if (sent > this.#limit) this.receiver?.end(new errorCodes.FST_ERR_CTP_BODY_TOO_LARGE())
+    else if (Number.isNaN(this.#declared) || sent === this.#declared) this.receiver?.end()
+    else this.receiver?.end(new errorCodes.FST_ERR_CTP_INVALID_CONTENT_LENGTH())
   }
 }

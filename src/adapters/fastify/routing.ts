@@ -4,21 +4,21 @@ import type { FastifyRequest } from 'fastify'
 import { symbolNamed } from '../../core/symbols.js'
 import { FORM_TYPE } from '../../http/headers.js'
 
-const sentTypes = new WeakMap<FastifyRequest, string>()
+const sentTypes = new WeakMap<FastifyRequest, string | undefined>()
 
-export function routeToFormParser(request: FastifyRequest, sentType: string): void {
+export function routeToFormParser(request: FastifyRequest, sentType: string | undefined): void {
   sentTypes.set(request, sentType)
   setType(request, FORM_TYPE)
   // Once asked for the type, a recent Fastify goes by what it has kept, and later hooks can have the true header.
-  if (request.mediaType !== undefined && keptTypeKey(request)) request.raw.headers['content-type'] = sentType
+  if (sentType && request.mediaType !== undefined && keptTypeKey(request))
+    request.raw.headers['content-type'] = sentType
 }
 
 export function restoreType(request: FastifyRequest): void {
-  const sentType = sentTypes.get(request)
-  if (sentType !== undefined) setType(request, sentType)
+  if (sentTypes.has(request)) setType(request, sentTypes.get(request))
 }
 
-function setType(request: FastifyRequest, type: string): void {
+function setType(request: FastifyRequest, type: string | undefined): void {
   request.raw.headers['content-type'] = type
   const key = keptTypeKey(request)
   if (key) Reflect.set(request, key, undefined)

@@ -1,15 +1,15 @@
 import { Cost } from '../../core/pacer.js'
 import { makeArraySparse, makeSparse } from '../../nest/sparse.js'
-import type { Driver } from '../../read/driver.js'
+import type { Reader } from '../../read/reader.js'
 import { MulterError } from './errors.js'
 import { placeOf, type Step } from './keys.js'
 import { FIELD_SIZE } from './limits.js'
 import type { Limits } from './types.js'
 
-type Value = string | Value[] | Container
+type Value = string | Value[] | Holder
 
 /** An object without a prototype, or an array, which only ever gets indices. So no key is special. */
-interface Container {
+interface Holder {
   [step: Step]: Value | undefined
 }
 
@@ -28,17 +28,17 @@ const COMPRESSED_DEPTH = 8
 
 /** Builds `req.body` in multer's shapes. Unlike `nest` it does so field by field, since filters and engines read it. */
 export class BodyBuilder {
-  readonly body: Container = Object.create(null)
+  readonly body: Holder = Object.create(null)
   readonly #limits: Limits
-  readonly #driver: Driver
+  readonly #reader: Reader<unknown>
   #fieldsLeft: number
   #bytesLeft: number
   #gapsLeft: number
 
-  constructor(limits: Limits, driver: Driver) {
+  constructor(limits: Limits, reader: Reader<unknown>) {
     const isCounted = typeof (limits.fields ?? limits.parts) === 'number'
     this.#limits = limits
-    this.#driver = driver
+    this.#reader = reader
     this.#fieldsLeft = limits.fields ?? Infinity
     this.#bytesLeft = isCounted ? Infinity : ROOM_IN_VALUES * Math.max(FIELD_SIZE, limits.fieldSize ?? 0)
     this.#gapsLeft = typeof limits.fieldArrayIndexLimit === 'number' ? Infinity : MOST_GAPS
@@ -46,7 +46,7 @@ export class BodyBuilder {
 
   add(key: string, value: string): void {
     const { path, list } = placeOf(key)
-    this.#driver.pacer.spend(Cost.Property * path.length)
+    this.#reader.pacer.spend(Cost.Property * path.length)
     this.#bytesLeft -= key.length + value.length + STEP_BYTES * path.length
     if (--this.#fieldsLeft < 0 || this.#bytesLeft < 0) throw new MulterError('LIMIT_FIELD_COUNT')
     this.#checkShape(key, path)
@@ -62,7 +62,7 @@ export class BodyBuilder {
 
   #checkShape(key: string, path: Step[]): void {
     const { fieldNestingDepth, fieldArrayIndexLimit: index } = this.#limits
-    const depth = fieldNestingDepth ?? (this.#driver.plan?.codings.length ? COMPRESSED_DEPTH : undefined)
+    const depth = fieldNestingDepth ?? (this.#reader.plan?.codings.length ? COMPRESSED_DEPTH : undefined)
     if (typeof depth === 'number' && key.split('[').length > depth + 1) {
       throw new MulterError('LIMIT_FIELD_NESTING', key)
     }
@@ -72,12 +72,12 @@ export class BodyBuilder {
   }
 
   /** The container at `step`, made or remade so that it can hold `next`. */
-  #enter(parent: Container, step: Step, next: Step): Container {
+  #enter(parent: Holder, step: Step, next: Step): Holder {
     let child = parent[step] ?? []
     if (typeof child === 'string') child = toObject({ '': child })
     else if (Array.isArray(child) && !this.#admitIndex(child, next)) child = toObject(child)
     parent[step] = child
-    return child as Container
+    return child as Holder
   }
 
   #admitIndex(array: Value[], step: Step): boolean {
@@ -91,13 +91,13 @@ export class BodyBuilder {
 }
 
 /** It takes time by the entries that an array has, not by its length. */
-function toObject(entries: object): Container {
-  const object: Container = Object.create(null)
+function toObject(entries: object): Holder {
+  const object: Holder = Object.create(null)
   if (!Array.isArray(entries) || entries.length <= LONG_LIST) makeSparse(object)
   return Object.assign(object, entries)
 }
 
-function put(container: Container, step: Step, list: boolean, value: string): void {
+function put(container: Holder, step: Step, list: boolean, value: string): void {
   const held = container[step]
   if (held === undefined) container[step] = list ? [value] : value
   else if (typeof held === 'string') container[step] = [held, value]

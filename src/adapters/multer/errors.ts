@@ -1,5 +1,6 @@
 // Errors as applications expect them from multer. Some, such as those on NestJS, go by the message.
 import { FormError, type FormErrorCode } from '../../core/errors.js'
+import { type MultipartFault, multipartFaultOf } from '../../multipart/faults.js'
 
 const MESSAGES = {
   INVALID_FIELD_NAME: 'Invalid field name',
@@ -39,7 +40,8 @@ export class MulterError extends Error {
   }
 }
 
-const CODES: Partial<Record<FormErrorCode, ErrorCode>> = {
+const CODES: Partial<Record<FormErrorCode | MultipartFault, ErrorCode>> = {
+  'no-name': 'MISSING_FIELD_NAME',
   // The driver's count of fields takes in files.
   ERR_FORM_TOO_MANY_FIELDS: 'LIMIT_PART_COUNT',
   ERR_FORM_TOO_MANY_FILES: 'LIMIT_FILE_COUNT',
@@ -47,13 +49,14 @@ const CODES: Partial<Record<FormErrorCode, ErrorCode>> = {
 
 const CUT_SHORT = 'Unexpected end of form'
 
-/** Faults share a code, so only the reason tells which of multer's messages fits. */
-const WORDINGS: readonly [RegExp, string][] = [
-  [/^The body was cut off/, 'Request aborted'],
-  [/^The body (ends before|does not have the boundary)/, CUT_SHORT],
-  [/^The Content-Type .*no boundary/, 'Multipart: Boundary not found'],
-  [/^A part('s headers are larger| has a line that is not a header)/, 'Malformed part header'],
-]
+/** Multer's message for each code, or for each of the faults that share one. */
+const WORDINGS: Partial<Record<FormErrorCode | MultipartFault, string>> = {
+  ERR_FORM_ABORTED: 'Request aborted',
+  ERR_FORM_HEADER_TOO_LARGE: 'Malformed part header',
+  'bad-header': 'Malformed part header',
+  'no-boundary': 'Multipart: Boundary not found',
+  unfinished: CUT_SHORT,
+}
 
 export function emptyBody(): FormError {
   return new FormError('ERR_FORM_INVALID_MULTIPART', CUT_SHORT)
@@ -65,8 +68,8 @@ export function toMulterError(error: unknown, readName: (sent: string) => string
   if (error.code === 'ERR_FORM_VALUE_TOO_LARGE') {
     return new MulterError('LIMIT_FIELD_VALUE', readName(error.key as string))
   }
-  const code = error.reason === 'A part has no name' ? 'MISSING_FIELD_NAME' : CODES[error.code]
-  if (code !== undefined) return new MulterError(code)
-  error.message = WORDINGS.find(([reason]) => reason.test(error.reason))?.[1] ?? error.reason
+  const fault = multipartFaultOf(error) ?? error.code
+  if (CODES[fault]) return new MulterError(CODES[fault])
+  error.message = WORDINGS[fault] ?? error.reason
   return error
 }

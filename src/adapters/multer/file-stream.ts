@@ -1,68 +1,41 @@
-import { Buffer } from 'node:buffer'
-import { Readable } from 'node:stream'
 import { ignore } from '../../core/errors.js'
-import type { Demand, ValueOutput } from '../../read/streamed-value.js'
+import { KiB } from '../../core/limits.js'
+import { ValueReadable } from '../../read/node/value-readable.js'
+import type { Demand } from '../../read/streamed-value.js'
 
 /**
  * `file.stream`. Engines are written for a stream that ends when its file is cut short, and many would never let go
- * of one that only failed. So whatever cannot hear of a failure gets an end, and what it stores is then removed.
+ * of one that only failed. So an engine that does not listen for errors gets an end, and what it stores is then removed.
  */
-export class FileStream extends Readable implements ValueOutput<FileStream> {
+export class FileStream extends ValueReadable {
+  /** Engines keep each chunk, and some tell a file's type from the first, so tiny ones are gathered. */
+  override readonly leastBytes: number = 8 * KiB
   /** Whether the file was cut short. Engines know this and the `'limit'` event from busboy. */
   truncated = false
   /** Called in place of giving more bytes than the limit. */
   onTooLarge: () => void = ignore
-  readonly #demand: Demand
-  #bytesLeft: number
-  #pulled = false
-  #failure: Error | undefined
+  bytesLeft = Infinity
 
-  constructor(demand: Demand, limit: number, highWaterMark: number | undefined) {
-    super({ highWaterMark })
-    this.#demand = demand
-    this.#bytesLeft = limit
+  constructor(demand: Demand, highWaterMark: number | undefined) {
+    // Cancelling waits for the 'error' event, or the body might be complete before that has failed it.
+    super(
+      { pull: () => demand.pull(), cancel: () => process.nextTick(() => demand.cancel()), skip: ignore },
+      { highWaterMark },
+    )
   }
 
-  get stream(): FileStream {
-    return this
-  }
-
-  isTaken(): boolean {
-    return this.#pulled
-  }
-
-  give(bytes: Uint8Array, lasting: boolean): boolean {
-    this.#bytesLeft -= bytes.length
-    if (this.#bytesLeft < 0) {
-      this.truncated = true
-      this.emit('limit')
-      this.onTooLarge()
-      return false
-    }
-    return this.push(lasting ? bytes : Buffer.from(bytes))
-  }
-
-  finish(): void {
-    this.push(null)
-  }
-
-  fail(error: unknown): void {
+  override give(bytes: Uint8Array): boolean {
+    this.bytesLeft -= bytes.length
+    if (this.bytesLeft >= 0) return super.give(bytes)
     this.truncated = true
-    this.#failure = error as Error
-    // An engine that has not begun may yet listen.
-    if (this.isTaken() || this.#isHeard()) this.#break()
+    this.emit('limit')
+    this.onTooLarge()
+    return false
   }
 
-  override _read(): void {
-    this.#pulled = true
-    if (this.#failure) this.#break()
-    else this.#demand.pull()
-  }
-
-  override _destroy(error: Error | null, done: (error: Error | null) => void): void {
-    done(error)
-    // After the 'error' event, or the body might be complete before that has failed it.
-    process.nextTick(() => this.#demand.cancel())
+  override fail(error: unknown): void {
+    this.truncated = true
+    super.fail(error)
   }
 
   /** Node leaves a destination open for good when its source fails. */
@@ -73,13 +46,13 @@ export class FileStream extends Readable implements ValueOutput<FileStream> {
     return super.pipe(destination, options)
   }
 
-  /** One listener is the upload's own. */
-  #isHeard(): boolean {
-    return this.listenerCount('error') > 1
+  /** One more listener is the upload's own. */
+  protected override isHeard(): boolean {
+    return this.listenerCount('error') > 2
   }
 
-  #break(): void {
-    if (this.#isHeard()) this.destroy(this.#failure)
+  protected override break(failure: Error): void {
+    if (this.isHeard()) this.destroy(failure)
     else this.push(null)
   }
 }

@@ -1,6 +1,8 @@
 import type { RequestHandler } from 'express'
+import '../../specimens.js'
+import { callNext } from '../express/next.js'
 import { hasBody } from '../express/request.js'
-import { chooseCharsets } from './charsets.js'
+import { checkCharsets } from './charsets.js'
 import { type DiskStorageOptions, diskStorage } from './disk-storage.js'
 import { type ErrorCode, MulterError } from './errors.js'
 import type { Selection } from './file-list.js'
@@ -38,13 +40,12 @@ function middleware(config: Config, shape: Selection['shape'], fields?: readonly
       next()
       return
     }
-    // A promise carries the AsyncLocalStorage context over to `next`, which a stream's events would not.
-    new Promise<unknown>((done) => {
+    callNext(next, (done) => {
       const upload = new Upload(req, config, selection, done)
       // Callers that are not Express pass anything as the response.
       res?.on?.('close', () => upload.responseClosed())
       upload.start()
-    }).then(next, next)
+    })
   }
 }
 
@@ -56,9 +57,20 @@ function configure(options: Options): Config {
   if (streamHandler !== undefined && typeof streamHandler !== 'function') {
     throw new TypeError('Expected streamHandler to be a function')
   }
-  const charsets = chooseCharsets(options)
+  checkCharsets(options)
+  const { defCharset, defParamCharset } = options
   const storage = options.storage || (dest ? diskStorage({ destination: dest }) : memoryStorage())
-  return { storage, charsets, limits, fileFilter, streamHandler, preservePath, highWaterMark, fileHwm }
+  return {
+    storage,
+    defCharset,
+    defParamCharset,
+    limits,
+    fileFilter,
+    streamHandler,
+    preservePath,
+    highWaterMark,
+    fileHwm,
+  }
 }
 
 /** Reads `multipart/form-data` for Express, in place of multer. */

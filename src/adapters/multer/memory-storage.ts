@@ -1,9 +1,12 @@
 import { Buffer } from 'node:buffer'
 import type { File, StorageEngine } from './types.js'
 
-/** An engine that gives each file a `buffer`. Only `limits` bound the memory that it takes. */
+/** The engines that `memoryStorage` has made. Without a `fileSize`, one request's files may have 256 MiB in those. */
+export const inMemory: WeakSet<StorageEngine> = new WeakSet()
+
+/** An engine that gives each file a `buffer`. */
 export function memoryStorage(): StorageEngine {
-  return {
+  const engine: StorageEngine = {
     _handleFile(_req, { stream }, callback): void {
       const chunks: Buffer[] = []
       const join = (): void => {
@@ -23,4 +26,6 @@ export function memoryStorage(): StorageEngine {
       callback(null)
     },
   }
+  inMemory.add(engine)
+  return engine
 }

@@ -10,7 +10,7 @@ declare global {
         fieldname: string
         /** What the sender calls the file. It is not fit to choose a path. */
         originalname: string
-        /** Always `'7bit'`: a transfer encoding has been undone. */
+        /** The Content-Transfer-Encoding, `'7bit'` if there is none. It is `'binary'` for base64, which has been decoded. */
         encoding: string
         /** The media type that the sender claims. */
         mimetype: string
@@ -66,7 +66,7 @@ export interface Limits {
   fieldNestingDepth?: number | undefined
   /** The largest index in a text field's name. */
   fieldArrayIndexLimit?: number | undefined
-  /** Bytes of a file that is stored. */
+  /** Bytes of a file that is stored. Without it, `memoryStorage` takes 256 MiB in all. */
   fileSize?: number | undefined
   /** Files, skipped ones too. */
   files?: number | undefined

@@ -1,28 +1,35 @@
 import type { Request } from 'express'
 import { isObject } from '../../core/check-options.js'
 import { aborted } from '../../core/errors.js'
-import { FieldQueue } from '../../read/field-queue.js'
+import { MiB } from '../../core/limits.js'
+import type { FileInfo } from '../../format/tokenizer.js'
+import { readContentType } from '../../http/headers.js'
+import { makePlan, type Plan, readHeaders } from '../../http/plan.js'
 import type { AnyField, FileField } from '../../read/options.js'
+import { END, Reader } from '../../read/reader.js'
+import type { Message } from '../../sources/source.js'
 import { BodyBuilder } from './body.js'
-import type { Charsets } from './charsets.js'
+import { type Charsets, chooseCharsets } from './charsets.js'
 import { emptyBody, MulterError, toMulterError } from './errors.js'
 import { FileList, type Selection } from './file-list.js'
 import { FileStream } from './file-stream.js'
 import { guard } from './guard.js'
 import { checkLimits, driverLimits, UPLOAD_LIMITS } from './limits.js'
+import { inMemory } from './memory-storage.js'
 import { sourceOf } from './source.js'
-import { watchForStall } from './stall-watch.js'
 import { StoredFiles } from './stored-files.js'
 import type { File, Limits, Options, StorageEngine } from './types.js'
 
 /** Options that have been checked. */
 export interface Config extends Options {
   storage: StorageEngine
-  charsets: Charsets
 }
 
 /** Small files arrive faster than they are stored, and each may hold a descriptor or a connection. */
 const MOST_WRITES = 64
+const MOST_IN_MEMORY = 256 * MiB
+/** This is long enough for an engine to finish a whole file whose sender did not wait for the answer. */
+const PATIENCE_MS = 10_000
 
 /** One request's way to its `req.body` and files. */
 export class Upload {
@@ -30,69 +37,82 @@ export class Upload {
   readonly #config: Config
   readonly #limits: Limits
   readonly #done: (error?: unknown) => void
-  readonly #queue: FieldQueue<FileStream>
+  readonly #charsets: Charsets
+  readonly #reader: Reader<FileStream>
+  readonly #wake = (): void => this.#serve()
   readonly #body: BodyBuilder
   readonly #list: FileList
   readonly #files: StoredFiles
   /** The places of files that are not stored yet. */
   readonly #unfilled = new Set<File>()
   #state: 'reading' | 'filtering' | 'over' = 'reading'
+  /** The stream of the last file that was stored. */
+  #stream: FileStream | undefined
   #stallTimer: NodeJS.Timeout | undefined
 
   /** `done` is called once, and after a failure only when the files have been removed. */
   constructor(req: Request, config: Config, selection: Selection, done: (error?: unknown) => void) {
     const limits = checkLimits(typeof config.limits === 'function' ? config.limits(req) : config.limits)
-    const reading = { multipart: true, charset: config.charsets.label, strictText: false, limits: driverLimits(limits) }
+    const contentType = readContentType(req.headers['content-type'] as string)
+    this.#charsets = chooseCharsets(config, contentType.charset)
+    const reading = { multipart: true, charset: this.#charsets.label, strictText: false, limits: driverLimits(limits) }
+    const planner = (message: Message | undefined): Plan => {
+      const declared = { ...readHeaders(req.headers, message), contentType: { ...contentType, charset: undefined } }
+      return makePlan(declared, reading, UPLOAD_LIMITS)
+    }
     this.#req = req
     this.#config = config
     this.#limits = limits
     this.#done = done
-    this.#queue = new FieldQueue(
+    this.#reader = new Reader(
       sourceOf(req, config),
+      planner,
       reading,
-      UPLOAD_LIMITS,
-      (demand) => new FileStream(demand, limits.fileSize ?? Infinity, config.fileHwm),
+      (demand) => new FileStream(demand, config.fileHwm),
     )
-    this.#queue.onUpdate(() => this.#serve())
-    this.#body = new BodyBuilder(limits, this.#queue.driver)
+    this.#body = new BodyBuilder(limits, this.#reader)
     this.#list = new FileList(req, selection)
     this.#files = new StoredFiles(req, config.storage)
     req.body = this.#body.body
   }
 
   start(): void {
-    this.#queue.driver.start()
+    this.#reader.wait(this.#wake)
   }
 
-  /** The answer has been sent, or the client has left. */
+  /** Once the answer is sent or the client has left, nothing else would end a wait for a filter or an engine. */
   responseClosed(): void {
-    if (this.#state !== 'over') this.#stallTimer = watchForStall(this.#queue, () => this.#refuse(aborted()))
+    if (this.#state === 'over') return
+    let received = this.#reader.received
+    this.#stallTimer = setInterval(() => {
+      if (this.#reader.received === received && !this.#reader.awaitsSender) this.#fail(aborted())
+      received = this.#reader.received
+    }, PATIENCE_MS).unref()
   }
 
   #serve(): void {
-    const queue = this.#queue
+    const reader = this.#reader
     try {
-      while (this.#state === 'reading' && queue.ending !== 'died' && this.#files.writing < MOST_WRITES) {
-        const field = queue.shift()
-        if (field === undefined) break
-        this.#take(field)
+      reader.throwIfInterrupted()
+      // A fault waits its turn behind the fields before it, so that the error does not depend on timing.
+      while (this.#state === 'reading' && (this.#files.writing < MOST_WRITES || reader.isAtEnd)) {
+        const field = reader.poll()
+        if (field === undefined) return
+        if (field !== END) this.#take(field)
+        else if (reader.plan?.boundary === undefined) throw emptyBody()
+        else if (this.#files.writing > 0) return
+        else {
+          this.#close()
+          this.#done()
+        }
       }
     } catch (error) {
       this.#fail(error)
     }
-    if (this.#state === 'over' || queue.ending === undefined) return
-    // A fault waits its turn behind the fields before it, so that the error does not depend on timing.
-    if (queue.ending !== 'died' && (this.#state === 'filtering' || !queue.isEmpty)) return
-    if (queue.ending !== 'complete') this.#refuse(queue.error)
-    else if (queue.driver.plan?.boundary === undefined) this.#fail(emptyBody())
-    else if (this.#files.writing === 0) {
-      this.#close()
-      this.#done()
-    }
   }
 
   #take(field: AnyField<FileStream>): void {
-    const { readName, readValue } = this.#config.charsets
+    const { readName, readValue } = this.#charsets
     const name = readName(field.key)
     if (name === '') throw new MulterError('MISSING_FIELD_NAME')
     if (name.length > (this.#limits.fieldNameSize ?? Infinity)) throw new MulterError('LIMIT_FIELD_KEY')
@@ -100,10 +120,10 @@ export class Upload {
     else this.#takeFile(name, field as FileField<FileStream>)
   }
 
-  #takeFile(fieldname: string, { stream, filename, path, type }: FileField<FileStream>): void {
-    const { charsets, preservePath, fileFilter } = this.#config
-    const originalname = charsets.readName(preservePath ? path : filename)
-    const file = { fieldname, originalname, encoding: this.#queue.reading?.file?.encoding, mimetype: type } as File
+  #takeFile(fieldname: string, { stream, filename, path, type, headers }: FileField<FileStream>): void {
+    const { preservePath, fileFilter } = this.#config
+    const originalname = this.#charsets.readName(preservePath ? path : filename)
+    const file = { fieldname, originalname, encoding: encodingOf(headers), mimetype: type } as File
     const place = this.#list.reserve(fieldname)
     if (place === undefined) throw new MulterError('LIMIT_UNEXPECTED_FILE', fieldname, originalname)
     this.#unfilled.add(place)
@@ -133,7 +153,7 @@ export class Upload {
       if (this.#state === 'over') return
       this.#state = 'reading'
       decided(Boolean(verdict))
-      this.#queue.update()
+      this.#reader.update()
     })
   }
 
@@ -142,15 +162,14 @@ export class Upload {
     const stored = (whole: File): void => {
       this.#unfilled.delete(place)
       this.#list.fill(place, whole)
-      this.#queue.update()
+      this.#reader.update()
     }
+    const isShared = typeof this.#limits.fileSize !== 'number' && inMemory.has(this.#config.storage)
+    stream.bytesLeft = isShared ? (this.#stream?.bytesLeft ?? MOST_IN_MEMORY) : (this.#limits.fileSize ?? Infinity)
+    this.#stream = stream
     Object.defineProperty(file, 'stream', { value: stream, configurable: true })
     stream.on('error', failed)
     this.#files.store(file, stored, failed)
-  }
-
-  #refuse(fault: unknown): void {
-    this.#fail(toMulterError(fault, this.#config.charsets.readName))
   }
 
   #close(): void {
@@ -158,14 +177,21 @@ export class Upload {
     clearInterval(this.#stallTimer)
   }
 
-  #fail(error: unknown): void {
+  #fail(fault: unknown): void {
     if (this.#state === 'over') return
+    const error = toMulterError(fault, this.#charsets.readName)
     this.#close()
     for (const place of this.#unfilled) this.#list.vacate(place)
     this.#files.undo((storageErrors) => {
       if (isObject(error)) Reflect.set(error, 'storageErrors', storageErrors)
       this.#done(error)
     })
-    this.#queue.driver.stop(error)
+    this.#reader.stop(error)
   }
+}
+
+/** Base64 has been decoded by now, and an engine that saw its name might decode it again. */
+function encodingOf(headers: FileInfo['headers']): string {
+  const sent = headers['content-transfer-encoding']?.toLowerCase() || '7bit'
+  return sent === 'base64' ? 'binary' : sent
 }

@@ -1,17 +1,21 @@
 import { Buffer } from 'node:buffer'
 import { type Readable, Transform } from 'node:stream'
-import { checkOptions } from '../../core/check-options.js'
+import { SLICE_BYTES } from '../../core/bytes.js'
+import { isThenable } from '../../core/check-options.js'
 import { aborted, ignore } from '../../core/errors.js'
-import { specimens } from '../../core/specimen.js'
 import type { FileInfo } from '../../format/tokenizer.js'
-import { lossOf, messageOf, type NodeStream } from '../../sources/node-stream.js'
-import { followPipe } from '../../sources/piped.js'
-import { WrittenSource } from '../../sources/written.js'
-import { COLLECT, type Handover } from '../collect.js'
-import { type FieldOf, type Flag, PARSER_RULES, type ParserOptions, type StreamSelector } from '../options.js'
-import { FieldEmitter } from './field-emitter.js'
+import { withHeaders } from '../../multipart/file-info.js'
+import type { NodeStream } from '../../sources/node-stream.js'
+import { PipedSource } from '../../sources/piped.js'
+import { READER, streamingReader } from '../fields.js'
+import type { AnyField, FieldOf, Flag, ParserOptions, StreamSelector } from '../options.js'
+import { PollingIterator } from '../polling-iterator.js'
+import { END, type Reader } from '../reader.js'
+import { openNodeStream } from './value-readable.js'
 
 type Callback = (error?: Error | null) => void
+type Polled = AnyField<Readable> | undefined | typeof END
+type Listener = (key: string, value: string | Readable, file?: Partial<FileInfo>) => unknown
 
 /** Gives the parser's own events their types, and leaves the others as they are in a `Transform`. */
 interface Listen<This> {
@@ -23,8 +27,21 @@ interface Listen<This> {
   (...args: Parameters<Transform['on']>): This
 }
 
-const STREAM_OPTIONS = { readableObjectMode: true, decodeStrings: false }
-const LISTENER_METHODS = ['on', 'addListener', 'prependListener', 'off', 'removeListener'] as const
+/** Fields wait in the reader, and not in the stream's buffer, until somebody asks for them. */
+const STREAM_OPTIONS = {
+  readableObjectMode: true,
+  readableHighWaterMark: 0,
+  writableHighWaterMark: SLICE_BYTES,
+  decodeStrings: false,
+}
+const LISTENER_METHODS = [
+  'on',
+  'addListener',
+  'prependListener',
+  'off',
+  'removeListener',
+  'removeAllListeners',
+] as const
 
 /**
  * A `Transform` from bytes to fields. It emits `'field' (key, value)` and `'stream' (key, readable, file)`, and its
@@ -36,21 +53,33 @@ export class FormParser<
 > extends Transform {
   declare on: Listen<this>
   declare once: Listen<this>
-  readonly #source = new WrittenSource()
-  readonly #emitter: FieldEmitter
+  readonly #source = new PipedSource()
+  readonly #reader: Reader<Readable>
+  readonly #wake = (): void => this.#pump()
+  /** Looked up again whenever listeners come or go, since `rawListeners` makes an array. */
+  #listeners: Record<'field' | 'stream', Listener[]> | undefined
+  /** How many of the listeners' promises are pending. */
+  #busy = 0
+  /** Whether the readable side has ever asked for a field, and whether it is asking now. */
+  #wasRead = false
+  #isAsked = false
+  #loop: PollingIterator<AnyField<Readable>> | undefined
+  #wakeLoop: () => void = ignore
+  #hasInput = false
   /** The callback of `_final`, until the fields are out. */
   #finish: Callback | undefined
-  #lastPiped: NodeStream | undefined
 
-  // Node's own events for this can be removed by `removeAllListeners`.
+  // Node's own events for this, 'newListener' and 'removeListener', are lost to `removeAllListeners`.
   static {
     for (const name of LISTENER_METHODS) {
-      const inherited = Transform.prototype[name] as (event: unknown, listener: unknown) => unknown
-      const value = function (this: FormParser, event: unknown, listener: unknown): unknown {
-        inherited.call(this, event, listener)
-        if (event === 'error') this.#refuseSoon()
-        else if (event === 'field' || event === 'stream' || event === 'data' || event === 'readable')
-          this.#takersChanged()
+      const inherited = Transform.prototype[name] as (...args: unknown[]) => unknown
+      const value = function (this: FormParser, ...args: unknown[]): unknown {
+        const [event] = args
+        if (event === 'file') throw new TypeError("FormParser has no 'file' event; files come in its 'stream' event")
+        inherited.apply(this, args)
+        if (event !== 'field' && event !== 'stream' && event !== undefined) return this
+        this.#listeners = undefined
+        if (this.#hasInput) process.nextTick(this.#wake)
         return this
       }
       Object.defineProperty(FormParser.prototype, name, { value, writable: true, configurable: true })
@@ -59,78 +88,49 @@ export class FormParser<
 
   constructor(options: ParserOptions<Selector, Multipart> = {}) {
     super(STREAM_OPTIONS)
-    checkOptions(options, PARSER_RULES)
-    this.#emitter = new FieldEmitter(this, this.#source, options)
-    this.#emitter.onUpdate(() => this.#serve())
-    this.#emitter.driver.watch(options.signal)
-    keepSpecimens()
+    this.#reader = streamingReader(this.#source, options, openNodeStream)
+    // A signal fails the parser even before it has any input.
+    this.#reader.watch(options.signal, this.#wake)
+  }
+
+  /** @internal */
+  get [READER](): Reader<Readable> {
+    return this.#reader
   }
 
   /** @internal */
   override _write(chunk: Buffer | string, encoding: BufferEncoding, callback: Callback): void {
     const isEncoded = typeof chunk === 'string' && !/^utf-?8$/i.test(encoding)
-    this.#emitter.driver.start()
+    this.#start()
     this.#source.write(isEncoded ? Buffer.from(chunk, encoding) : chunk, callback)
-    if (this.destroyed) this.#source.settle(this.errored ?? aborted())
+    if (this.destroyed) this.#source.resume(this.errored ?? aborted())
   }
 
   /** @internal */
   override _final(callback: Callback): void {
     this.#finish = callback
-    this.#emitter.driver.start()
+    this.#start()
     this.#source.receiver?.end()
   }
 
   /** @internal */
+  override _read(): void {
+    this.#wasRead = this.#isAsked = true
+    this.#reader.update()
+  }
+
+  /** @internal */
   override _destroy(error: Error | null, callback: Callback): void {
-    const { driver, ending, isDelivered } = this.#emitter
-    driver.unwatch()
-    // The collector is slow to notice that a Writable has gone, and the whole request would wait with it.
-    this.#lastPiped = undefined
-    // After its own failure the parser keeps the fields before it, for a loop.
-    const isOwn = ending === 'complete' ? isDelivered && !error : ending !== undefined && error === this.#emitter.error
-    if (!isOwn) driver.stop(error ?? aborted())
-    else if (error) this.#emitter.update()
+    this.#reader.stop(error ?? undefined)
+    this.#source.forget()
     callback(error)
-    if (ending !== 'complete') this.#source.settle(error ?? aborted())
+    if (!this.writableFinished) this.#source.resume(error ?? aborted())
     this.#callFinish(error)
   }
 
   /** @internal */
-  override read(size?: number): unknown {
-    // Node itself calls read(0), to fill the buffer.
-    if (size !== 0 && !this.#emitter.pulled) {
-      this.#emitter.pulled = true
-      this.#emitter.takersChanged()
-      this.#emitter.update()
-    }
-    const field: unknown = super.read(size)
-    this.#emitter.afterRead()
-    return field
-  }
-
-  /** @internal */
-  override unshift(field: unknown): void {
-    super.unshift(field)
-    this.#emitter.afterUnshift()
-  }
-
-  /** @internal */
-  override pause(): this {
-    this.#emitter.takersChanged()
-    return super.pause()
-  }
-
-  /** @internal */
-  override removeAllListeners(...event: [(string | symbol)?]): this {
-    super.removeAllListeners(...event)
-    this.#takersChanged()
-    return this
-  }
-
-  /** @internal */
   override emit(event: string | symbol, ...args: unknown[]): boolean {
-    if (event === 'pipe') this.#follow(args[0] as NodeStream)
+    if (event === 'pipe') this.#source.follow(args[0] as NodeStream, this, () => this.#start())
     return super.emit(event, ...args)
   }
 
@@ -139,62 +139,94 @@ export class FormParser<
   /** The inherited signature, without which `pipeline` is typed to refuse the parser. */
   override [Symbol.asyncIterator](unused?: never): ReturnType<Transform[typeof Symbol.asyncIterator]>
   override [Symbol.asyncIterator](): AsyncIterableIterator<unknown> {
-    // The loop gets the error.
-    if (!this.#emitter.loop) this.on('error', ignore)
-    return this.#emitter.startLoop()
+    // The loop gets the error, so the event must not be an uncaught one.
+    if (!this.#loop) this.on('error', ignore)
+    this.#loop ??= new PollingIterator({
+      poll: () => (this.readableLength > 0 && !this.destroyed ? this.read() : this.#poll()),
+      wait: (wake) => {
+        this.#wakeLoop = wake
+        this.#pump()
+      },
+      stop: (reason) => (reason === undefined && this.#reader.isAtEnd) || this.destroy(reason as Error | undefined),
+      skipUnread: () => this.readableLength > 0 || this.#reader.skipUnread(),
+    })
+    return this.#loop
   }
 
-  /** @internal */
-  [COLLECT](): Handover {
-    const { driver, bypassed, loop } = this.#emitter
-    const hasGivenFields = bypassed || this.readableDidRead || (loop !== undefined && loop.state !== 'unused')
-    return { driver, hasGivenFields, takeFields: () => this[Symbol.asyncIterator]() }
+  #start(): void {
+    if (this.#hasInput) return
+    this.#hasInput = true
+    this.#reader.wait(this.#wake)
   }
 
-  #takersChanged(): void {
-    const emitter = this.#emitter
-    emitter.takersChanged()
-    if (emitter.driver.plan !== undefined) process.nextTick(() => emitter.update())
+  /** Delivers fields for as long as they are there and somebody wants them. */
+  #pump(): void {
+    const reader = this.#reader
+    try {
+      reader.throwIfInterrupted()
+      while (this.#loop === undefined && !this.destroyed) {
+        const { field: onField, stream: onStream } = this.#findListeners()
+        const hasReader = this.#wasRead || this.readableFlowing !== null
+        const isWanted = hasReader ? this.#isAsked : onField.length + onStream.length > 0
+        const field = isWanted || (reader.isAtEnd && this.readableLength === 0) ? this.#poll() : undefined
+        if (!field) break
+        if (hasReader) {
+          this.#isAsked = false
+          if (this.push(field) && this.readableFlowing) this.#isAsked = true
+        } else if (field.stream && onStream.length === 0) reader.skipUnread()
+      }
+    } catch (error) {
+      this.destroy(error as Error)
+    }
+    this.#wakeLoop()
+    if (this.#hasInput) reader.wait(this.#wake)
   }
 
-  /** Headers can be refused before a source comes, but not before somebody can hear it. */
-  #refuseSoon(): void {
-    const { driver } = this.#emitter
-    if (driver.refusesHeaders()) process.nextTick(() => driver.start())
+  /** The next field, after the listeners have had it. */
+  #poll(): Polled {
+    if (this.#busy > 0 && !this.destroyed) return undefined
+    const field = this.#reader.poll()
+    if (field === END) this.#end()
+    else if (field !== undefined) {
+      const listeners = this.#findListeners()
+      const { key, value, stream } = field
+      // The listeners are called directly, since `emit` would drop their promises.
+      if (value !== undefined) for (const listener of listeners.field) this.#await(listener.call(this, key, value))
+      else {
+        const info = withHeaders({ filename: field.filename, type: field.type, path: field.path }, field)
+        for (const listener of listeners.stream) this.#await(listener.call(this, key, stream, info))
+        // A stream that has been told to flow would otherwise ask for its bytes only in the next tick.
+        if (stream.readableFlowing) stream.read(0)
+      }
+      if (this.#loop) this.emit('data', field)
+    }
+    return field
   }
 
-  #follow(stream: NodeStream): void {
-    const emitter = this.#emitter
-    const { driver } = emitter
-    const message = messageOf(stream)
-    this.#source.message ??= message
-    driver.start()
-    // A stream that comes back after `unpipe` has been read by nobody else.
-    const loss = stream === this.#lastPiped ? undefined : lossOf(stream, message)
-    this.#lastPiped = stream
-    if (loss) driver.fail(loss)
-    followPipe(stream, this, (cause) => driver.die(aborted(cause)))
-    if (emitter.ending === undefined) return
-    // The one thing that stops pipe() from letting a refused body flow.
-    Object.defineProperty(this, 'writableNeedDrain', { value: true })
-    if (this.closed) process.nextTick(() => stream.unpipe?.(this))
+  #findListeners(): Record<'field' | 'stream', Listener[]> {
+    this.#listeners ??= {
+      field: this.rawListeners('field') as Listener[],
+      stream: this.rawListeners('stream') as Listener[],
+    }
+    return this.#listeners
   }
 
-  #serve(): void {
-    const emitter = this.#emitter
-    emitter.deliver()
-    const { ending, error } = emitter
-    if (ending === undefined || this.destroyed) return
-    if (ending === 'stopped' && emitter.loop?.state === 'over') this.destroy()
-    else if (ending === 'stopped' || ending === 'died') this.destroy(error as Error)
-    else if (!emitter.isDelivered) return
-    else if (ending === 'complete') {
-      // Node would too, but from a listener that `removeAllListeners` removes.
-      if (this.#finish) this.push(null)
-      this.#callFinish()
-      // Nobody reads, so nobody else would let the readable side end.
-      if (emitter.taker === 'listeners' || emitter.taker === 'loop') super.read(0)
-    } else if (this.readableLength === 0 || emitter.taker !== 'reader') this.destroy(error as Error)
+  #await(result: unknown): void {
+    if (!isThenable(result)) return
+    this.#busy++
+    result.then(
+      () => --this.#busy || this.#reader.update(),
+      (error: unknown) => this.destroy((error ?? new Error('A listener was rejected')) as Error),
+    )
+  }
+
+  #end(): void {
+    if (this.#finish === undefined) return
+    // Node would end the readable side too, but from a listener that `removeAllListeners` removes.
+    this.push(null)
+    this.#callFinish()
+    // Without a reader, nobody else would make the readable side emit its end.
+    if (!this.#wasRead) this.read(0)
   }
 
   #callFinish(error?: Error | null): void {
@@ -203,5 +235,3 @@ export class FormParser<
     finish?.(error)
   }
 }
-
-const keepSpecimens = specimens(() => new FormParser().on('field', ignore).on('stream', ignore))

@@ -1,26 +1,24 @@
-import { Buffer } from 'node:buffer'
-import { Readable, type Writable } from 'node:stream'
+import { Readable, type ReadableOptions, type Writable } from 'node:stream'
 import { ignore } from '../../core/errors.js'
-import { specimens } from '../../core/specimen.js'
 import { hasReaders } from '../../sources/node-stream.js'
 import type { Demand, ValueOutput } from '../streamed-value.js'
 import { ChunkIterator } from './chunk-iterator.js'
 
 /** A file or streamed value as a Node stream. */
-class ValueReadable extends Readable implements ValueOutput<Readable> {
+export class ValueReadable extends Readable implements ValueOutput<Readable> {
+  readonly leastBytes: number = 1
   readonly #demand: Demand
   #pulled = false
   #failure: Error | undefined
 
-  constructor(demand: Demand) {
-    super()
+  constructor(demand: Demand, options?: ReadableOptions) {
+    super(options)
     this.#demand = demand
     // The parser reports a failed body, so a value without a listener must not bring the process down.
     this.on('error', ignore)
-    keepSpecimens()
   }
 
-  get stream(): Readable {
+  get stream(): this {
     return this
   }
 
@@ -28,8 +26,8 @@ class ValueReadable extends Readable implements ValueOutput<Readable> {
     return this.#pulled || this.readableFlowing !== null
   }
 
-  give(bytes: Uint8Array, lasting: boolean): boolean {
-    return this.push(lasting ? bytes : Buffer.from(bytes))
+  give(bytes: Uint8Array): boolean {
+    return this.push(bytes)
   }
 
   finish(): void {
@@ -39,12 +37,12 @@ class ValueReadable extends Readable implements ValueOutput<Readable> {
   fail(error: unknown): void {
     this.#failure = error as Error
     // An error event is missed by whoever listens later, so it waits for the first sign of a reader.
-    if (this.#pulled || this.listenerCount('error') > 1) this.destroy(this.#failure)
+    if (this.#pulled || this.isHeard()) this.break(this.#failure)
   }
 
   override _read(): void {
     this.#pulled = true
-    if (this.#failure) this.destroy(this.#failure)
+    if (this.#failure) this.break(this.#failure)
     else this.#demand.pull()
   }
 
@@ -69,6 +67,15 @@ class ValueReadable extends Readable implements ValueOutput<Readable> {
     return super.unpipe(destination)
   }
 
+  /** Whether anything but this class listens for an error. */
+  protected isHeard(): boolean {
+    return this.listenerCount('error') > 1
+  }
+
+  protected break(failure: Error): void {
+    this.destroy(failure)
+  }
+
   #skipUnlessRead(): void {
     if (!hasReaders(this)) this.#demand.skip()
   }
@@ -82,7 +89,3 @@ function hasFailed(destination: object | undefined): boolean {
 export function openNodeStream(demand: Demand): ValueOutput<Readable> {
   return new ValueReadable(demand)
 }
-
-const keepSpecimens = specimens(
-  () => new ChunkIterator(new ValueReadable({ pull: ignore, cancel: ignore, skip: ignore }).on('data', ignore)),
-)

@@ -1,17 +1,45 @@
-import { checkOptions } from '../../core/check-options.js'
-import { aborted } from '../../core/errors.js'
+import { aborted, ignore } from '../../core/errors.js'
 import { WrittenSource } from '../../sources/written.js'
-import { COLLECT, type Handover } from '../collect.js'
-import { STREAMING } from '../default-limits.js'
-import { FieldIterator } from '../field-iterator.js'
-import { FieldQueue } from '../field-queue.js'
-import { type FieldOf, type Flag, PARSER_RULES, type ParserOptions, type StreamSelector } from '../options.js'
+import { READER, streamingReader } from '../fields.js'
+import type { AnyField, FieldOf, Flag, ParserOptions, StreamSelector } from '../options.js'
+import { PollingIterator } from '../polling-iterator.js'
+import type { Reader } from '../reader.js'
 import { openWebStream } from './value-stream.js'
 
 type Bytes = ReadableStream<Uint8Array>
 
-/** Fields put in the stream's queue at a time. A pull costs far more than a field. */
+/** How many fields are put in the stream's queue at a time, since a pull costs far more than a field. */
 const BATCH = 256
+
+/** A `WritableStream`, as a source. */
+class WebWrittenSource extends WrittenSource {
+  #controller!: WritableStreamDefaultController
+  /** Fails the `close` of the stream, if it is under way. */
+  #failClose: (reason: unknown) => void = ignore
+
+  readonly writable: WritableStream<Uint8Array | string> = new WritableStream({
+    start: (controller) => {
+      this.#controller = controller
+      // `abort` is not called until the write under way has ended, which may be waiting for a value's reader.
+      const { signal } = controller as { signal?: AbortSignal }
+      signal?.addEventListener('abort', () => queueMicrotask(() => this.receiver?.die(signal.reason)))
+    },
+    write: (chunk) => new Promise((resolve) => this.write(chunk, () => resolve())),
+    close: () =>
+      new Promise((resolve, reject) => {
+        this.#failClose = reject
+        this.receiver?.end()
+        resolve()
+      }),
+    abort: (reason) => this.receiver?.die(reason ?? aborted()),
+  })
+
+  override release(reason: unknown): void {
+    this.#controller.error(reason)
+    this.#failClose(reason)
+    this.resume()
+  }
+}
 
 /**
  * A parser for `pipeThrough`: bytes or strings in, fields out. A file or streamed value that is not locked when the
@@ -22,89 +50,45 @@ export class FormParserStream<Selector extends StreamSelector = undefined, Multi
   readonly readable: ReadableStream<FieldOf<Selector, Multipart, Bytes>>
   /** The body. */
   readonly writable: WritableStream<Uint8Array | string>
-  readonly #queue: FieldQueue<Bytes>
-  readonly #iterator: FieldIterator<Bytes>
-  #lock: { releaseLock(): void } | undefined
-  /** Settles the writable side's `close`. */
-  #closing: { resolve(): void; reject(error: unknown): void } | undefined
+  /** @internal */
+  readonly [READER]: Reader<Bytes>
 
   constructor(options: ParserOptions<Selector, Multipart> = {}) {
-    checkOptions(options, PARSER_RULES)
-    const source = new WrittenSource()
-    this.#queue = new FieldQueue(source, options, STREAMING, openWebStream)
-    this.#iterator = new FieldIterator(this.#queue)
-    this.#queue.onUpdate(() => this.#serve())
-    this.writable = this.#openWritable(source)
-    this.readable = this.#openReadable(options.signal)
-    this.#queue.driver.start()
+    const source = new WebWrittenSource()
+    this[READER] = streamingReader(source, options, openWebStream)
+    this.writable = source.writable
+    this.readable = openReadable(this[READER]) as this['readable']
+    this[READER].wait(ignore)
   }
+}
 
-  /** @internal */
-  [COLLECT](): Handover {
-    const { driver, hasGivenFields } = this.#iterator[COLLECT]()
-    return { driver, hasGivenFields: hasGivenFields || this.readable.locked, takeFields: () => this.#takeOver() }
-  }
-
-  #openWritable(source: WrittenSource): WritableStream<Uint8Array | string> {
-    const { driver } = this.#queue
-    return new WritableStream({
-      start(controller: WritableStreamDefaultController): void {
-        const release = (reason: unknown): void => {
-          controller.error(reason)
-          source.settle()
-        }
-        source.onRelease = release
-        // `abort` is not called until the write under way has ended, which may wait for a value's reader.
-        const { signal } = controller as { signal?: AbortSignal }
-        signal?.addEventListener('abort', () => queueMicrotask(() => driver.die(signal.reason)))
-      },
-      write: (chunk) => new Promise((resolve) => source.write(chunk, () => resolve())),
-      close: () =>
-        new Promise((resolve, reject) => {
-          this.#closing = { resolve, reject }
-          source.receiver?.end()
-        }),
-      abort: (reason) => driver.die(reason ?? aborted()),
-    })
-  }
-
-  #openReadable(signal: AbortSignal | undefined): this['readable'] {
-    const queue = this.#queue
-    const iterator = this.#iterator
-    const start = (controller: ReadableStreamDefaultController): void => {
-      const finish = (): void => {
-        this.#lock?.releaseLock()
-        if (queue.ending === 'stopped' && signal?.aborted) controller.error(queue.error)
-      }
-      iterator.onOver = finish
-    }
-    const cancel = async (): Promise<void> => void (await iterator.return())
-    const readable = new ReadableStream({ start, pull: (to) => this.#pull(to), cancel }, { highWaterMark: 0 })
-    return Object.defineProperties(readable, {
-      [COLLECT]: { value: () => this[COLLECT]() },
-      [Symbol.asyncIterator]: { value: () => (iterator.state === 'unused' ? this.#takeOver() : readable.values()) },
-    })
-  }
-
-  #serve(): void {
-    const { ending, error } = this.#queue
-    this.#iterator.serve()
-    if (ending === 'complete') this.#closing?.resolve()
-    else if (ending) this.#closing?.reject(error)
-  }
-
-  /** Locks the readable side and reads round it, since a Web stream costs more for each field than parsing. */
-  #takeOver(): FieldIterator<Bytes> {
-    this.#lock = this.readable.getReader()
-    return this.#iterator
-  }
-
-  async #pull(controller: ReadableStreamDefaultController): Promise<void> {
-    let { value: field } = await this.#iterator.next()
+function openReadable(reader: Reader<Bytes>): ReadableStream {
+  const { signal } = reader.options
+  let lock: { releaseLock(): void } | undefined
+  const fields = new PollingIterator<AnyField<Bytes>>({
+    poll: () => reader.poll(),
+    wait: (wake) => reader.wait(wake),
+    skipUnread: () => reader.skipUnread(),
+    stop(reason): void {
+      reader.stop(reason)
+      lock?.releaseLock()
+    },
+  })
+  async function pull(controller: ReadableStreamDefaultController): Promise<void> {
+    let field: AnyField<Bytes> | undefined | null = (await fields.next()).value
     if (field === undefined) controller.close()
-    for (let count = 1; field !== undefined; count++) {
+    for (let count = 1; field; count++) {
       controller.enqueue(field)
-      field = count < BATCH && field.value !== undefined ? this.#queue.shift() : undefined
+      // Polling at the end could throw, and the stream would then drop the fields that are in its queue.
+      field = count < (signal ? 1 : BATCH) && field.value !== undefined && !reader.isAtEnd ? reader.poll() : undefined
     }
   }
+  const readable = new ReadableStream({ pull, cancel: async () => void (await fields.return()) }, { highWaterMark: 0 })
+  // A loop locks the stream and polls the reader itself, since a Web stream costs more for each field than parsing does.
+  const iterate = (): AsyncIterator<unknown> => {
+    if (reader.hasGivenFields) return readable.values()
+    lock = readable.getReader()
+    return fields
+  }
+  return Object.defineProperties(readable, { [READER]: { value: reader }, [Symbol.asyncIterator]: { value: iterate } })
 }

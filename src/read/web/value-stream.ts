@@ -14,10 +14,11 @@ export function openWebStream(demand: Demand): ValueOutput<ReadableStream<Uint8A
   )
   return {
     stream,
+    leastBytes: 1,
     isTaken: () => stream.locked,
-    give(bytes: Uint8Array, lasting: boolean): boolean {
+    give(bytes: Uint8Array): boolean {
       // Whoever reads a Web stream may transfer a chunk's memory, so none is shared with other bytes.
-      const ownsMemory = lasting && bytes.length === bytes.buffer.byteLength
+      const ownsMemory = bytes.length === bytes.buffer.byteLength
       controller.enqueue(ownsMemory ? bytes : new Uint8Array(bytes))
       return false
     },

@@ -1,0 +1,48 @@
+// What happens to a refusal, and to an upload's files, on the way to the answer.
+import { errorCodes, type FastifyInstance, type FastifyRequest } from 'fastify'
+import { FormError } from '../../core/errors.js'
+
+/** Errors after which the rest of the body is being discarded. */
+const refusals = new WeakSet<object>()
+const invalidForms = new WeakMap<FastifyRequest, FormError>()
+
+export function toFastifyError(error: Error): Error {
+  // A hook's stream may fail with an answer of its own.
+  const cause = error instanceof FormError ? (error.cause as { statusCode?: number } | undefined) : undefined
+  if (cause?.statusCode) return cause as Error
+  const isTooLarge = error instanceof FormError && error.option === 'limits.bodyBytes'
+  const refusal = isTooLarge ? new errorCodes.FST_ERR_CTP_BODY_TOO_LARGE() : error
+  if (refusal instanceof Error) refusals.add(refusal)
+  return refusal
+}
+
+export function addAnswerHooks(fastify: FastifyInstance): void {
+  fastify.addHook('onError', (request, reply, error, done) => {
+    // Closing the connection under a client that is still sending would cost it the answer.
+    if (refusals.has(error)) reply.removeHeader('connection')
+    if (error instanceof FormError && error.issues) invalidForms.set(request, error)
+    removeFiles(request, done)
+  })
+  fastify.addHook('onSend', (request, reply, payload, done) => {
+    if (reply.statusCode < 400) done(null, payload)
+    else removeFiles(request, () => done(null, withIssues(payload, invalidForms.get(request))))
+  })
+}
+
+function removeFiles({ upload, log }: FastifyRequest, done: () => void): void {
+  if (!upload) {
+    done()
+    return
+  }
+  upload[Symbol.asyncDispose]()
+    .catch((error: unknown) => log.error({ err: error }, 'An uploaded file could not be removed'))
+    .then(done)
+}
+
+/** Fastify's default answer has four members and no way to add one. An error handler's own answer is left alone. */
+function withIssues(payload: unknown, error: FormError | undefined): unknown {
+  if (error === undefined) return payload
+  const { statusCode, code, message, issues } = error
+  const usual = { statusCode, code, error: 'Unprocessable Entity', message }
+  return payload === JSON.stringify(usual) ? JSON.stringify({ ...usual, issues }) : payload
+}

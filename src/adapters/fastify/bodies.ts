@@ -1,0 +1,120 @@
+// The three things that a route's `request.body` can be: a whole form, fields as they arrive, or an upload's data.
+import { errorCodes, type FastifyRequest } from 'fastify'
+import { checkOptions } from '../../core/check-options.js'
+import { bodyTooLarge } from '../../core/errors.js'
+import { MULTIPART_TYPE, readContentType } from '../../http/headers.js'
+import { nest } from '../../nest/nest.js'
+import { RecordBuilder } from '../../query/record.js'
+import { STREAMING } from '../../read/default-limits.js'
+import { Driver } from '../../read/driver.js'
+import { iterateFields } from '../../read/fields.js'
+import { openNodeStream } from '../../read/node/value-readable.js'
+import { PARSER_RULES, type ParserOptions } from '../../read/options.js'
+import { Preview } from '../../read/preview.js'
+import { Reader } from '../../read/reader.js'
+import { NODE } from '../../receive/node.js'
+import { type AnyOptions, nestOptionsOf } from '../../receive/options.js'
+import { receiveFrom } from '../../receive/receive.js'
+import { discard } from '../../sources/discard.js'
+import { FRAMEWORK_LIMITS, toBuffer } from '../whole-body.js'
+import { type FormtapOptions, type PerRequest, readingOptions, type UploadOptions } from './options.js'
+import { keepForHandler, type Payload, payloadPlanner, payloadSource } from './payload.js'
+
+export type Done = (error: Error | null, body?: unknown) => void
+
+/** A body's prototype, as empty as that of @fastify/formbody. V8 fills an object that has none more slowly. */
+const BARE: object = Object.create(null)
+
+/** Makes a record, or whatever the `parser` option makes of the text. */
+export function readBody(
+  request: FastifyRequest,
+  payload: Payload,
+  plugin: FormtapOptions,
+  limit: number,
+  done: Done,
+): void {
+  const { parser, rawBody } = plugin
+  const options = readingOptions(plugin, limit)
+  const builder = new RecordBuilder(BARE)
+  const source = payloadSource(request, payload, limit)
+  let body: unknown = builder.record
+  let isDone = false
+  const driver = new Driver(source, payloadPlanner(request, payload)(options, FRAMEWORK_LIMITS), options, {
+    handlers: builder,
+    preview(plan): Preview | undefined {
+      if (!parser && !rawBody) return undefined
+      return new Preview(plan, {}, [], (chunks) => {
+        const bytes = toBuffer(chunks)
+        if (rawBody) Object.assign(request, { rawBody: bytes })
+        if (parser) body = parser(bytes.toString())
+        return { chunks: parser ? [] : chunks, charset: undefined }
+      })
+    },
+    settle(ending, error): void {
+      // A source may still die after its body was refused.
+      if (isDone) return
+      isDone = true
+      if (ending === 'complete') done(null, body)
+      else done(error as Error)
+    },
+  })
+  if (declaredLength(request) > limit) driver.fail(bodyTooLarge(limit))
+  else driver.start()
+}
+
+export async function streamBody(
+  request: FastifyRequest,
+  payload: Payload,
+  plugin: FormtapOptions,
+  routeLimit: number,
+  formStream: PerRequest<ParserOptions>,
+): Promise<unknown> {
+  let reader: Reader<unknown> | undefined
+  const source = payloadSource(request, payload, Infinity)
+  keepForHandler(request, payload, source, () => reader?.plan !== undefined)
+  const own = typeof formStream === 'function' ? await formStream(request) : formStream
+  checkOptions(own, PARSER_RULES)
+  const isMultipart = readContentType(request.headers['content-type'] ?? '').type === MULTIPART_TYPE
+  if (isMultipart && !own.multipart) throw refuseType(request)
+  const limit = own.limits?.bodyBytes ?? routeLimit
+  if (declaredLength(request) > limit) {
+    source.release()
+    throw bodyTooLarge(limit)
+  }
+  const options = readingOptions(plugin, limit, own)
+  reader = new Reader(source, payloadPlanner(request, payload)(options, STREAMING), options, openNodeStream)
+  return iterateFields(reader)
+}
+
+/** Sets `request.upload`, and gives its data. `limit` is the route's own, if it has one. */
+export async function receiveBody(
+  request: FastifyRequest,
+  payload: Payload,
+  plugin: FormtapOptions,
+  limit: number | undefined,
+  config: PerRequest<UploadOptions>,
+): Promise<unknown> {
+  let isRead = false
+  const source = payloadSource(request, payload, Infinity)
+  keepForHandler(request, payload, source, () => isRead)
+  const own = typeof config === 'function' ? await config(request) : config
+  // Without a schema, the options of `nest` are for `request.body`, and `receive` has no use for them.
+  const options = readingOptions(plugin, limit, own.schema ? own : { ...own, ...nestOptionsOf({}) })
+  isRead = true
+  request.upload = (await receiveFrom(
+    () => source,
+    options as AnyOptions,
+    NODE,
+    payloadPlanner(request, payload),
+  )) as never
+  return own.schema ? request.upload.data : nest(request.upload.form, nestOptionsOf(own))
+}
+
+export function refuseType({ raw }: FastifyRequest): Error {
+  discard(raw.unpipe(), raw.socket)
+  return new errorCodes.FST_ERR_CTP_INVALID_MEDIA_TYPE()
+}
+
+export function declaredLength({ headers }: FastifyRequest): number {
+  return Number(headers['content-length'] ?? 0)
+}

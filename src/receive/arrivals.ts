@@ -1,0 +1,136 @@
+import { ignore } from '../core/errors.js'
+import { Queue } from '../core/queue.js'
+import type { FileInfo, Handlers } from '../format/tokenizer.js'
+import type { Plan, Planner } from '../http/plan.js'
+import { fileTooLarge, tooManyFiles } from '../multipart/faults.js'
+import { FieldList } from '../query/field-list.js'
+import { Driver, type Ending, type Sink } from '../read/driver.js'
+import { TextBudget } from '../read/text-budget.js'
+import type { Source } from '../sources/source.js'
+import { type Hash, IncomingFile } from './incoming-file.js'
+import type { ReceiveOptions } from './options.js'
+
+interface Text {
+  key: string
+  value: string
+  isJson: boolean
+}
+
+/**
+ * The sink of `receive`. Text goes straight into the form. Files wait their turn, and so does any text behind them, so
+ * that the form which a callback sees with a file does not depend on the chunks.
+ */
+export class Arrivals implements Sink, Handlers {
+  readonly handlers: Handlers = this
+  readonly driver: Driver
+  readonly text: FieldList = new FieldList()
+  readonly budget: TextBudget
+  /** The file whose turn it is. */
+  current: IncomingFile | undefined
+  /** Reading waits while so many of that file's bytes do. */
+  room = 0
+  ending: Ending | undefined
+  error: unknown
+  readonly #onProgress: ReceiveOptions['onProgress']
+  readonly #createHash: (() => Hash) | undefined
+  readonly #waiting = new Queue<IncomingFile | Text>()
+  /** The file that the tokenizer is in. */
+  #writing: IncomingFile | undefined
+  #files = 0
+  /** How far the body had come at the last report of progress, and at the last wake. */
+  #reported = 0
+  #seen = 0
+  #wake: () => void = ignore
+
+  constructor(source: Source, planner: Planner, options: ReceiveOptions, createHash: (() => Hash) | undefined) {
+    this.driver = new Driver(source, planner, options, this)
+    this.budget = new TextBudget('The text of the form', options.limits, Infinity)
+    this.#onProgress = options.onProgress
+    this.#createHash = createHash
+  }
+
+  /** Goes on to the next file that has begun, if there is one. */
+  nextFile(): IncomingFile | undefined {
+    let part = this.#waiting.shift()
+    for (; part !== undefined && !(part instanceof IncomingFile); part = this.#waiting.shift()) this.addText(part)
+    this.current = part
+    this.room = 0
+    return part
+  }
+
+  addText({ key, value, isJson }: Text): void {
+    this.budget.admit(key, value)
+    if (isJson) this.text.jsonField(key, value)
+    else this.text.field(key, value)
+  }
+
+  /** Lets reading go on as far as it may, and resolves when anything has happened. */
+  change(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#wake = resolve
+      if (this.#hasRoom()) this.driver.resume()
+    })
+  }
+
+  update(): void {
+    this.#wake()
+  }
+
+  // The rest is for the driver and the tokenizer.
+
+  field(key: string, value: string, isJson = false): void {
+    if (this.current === undefined && this.#waiting.isEmpty) this.addText({ key, value, isJson })
+    else this.#waiting.push({ key, value, isJson })
+  }
+
+  jsonField(key: string, value: string): void {
+    this.field(key, value, true)
+  }
+
+  valueStart(key: string): void {
+    this.fileStart(key, undefined)
+  }
+
+  /** The tokenizer does not count streamed values as files, so the two limits on files are applied here too. */
+  fileStart(key: string, head: FileInfo | undefined): void {
+    const { files } = (this.driver.plan as Plan).limits
+    if (++this.#files > files) throw tooManyFiles(key, undefined, files)
+    this.#writing = new IncomingFile(key, head, this.#createHash?.(), this)
+    this.#waiting.push(this.#writing)
+  }
+
+  valueView(bytes: Uint8Array, owned: boolean): void {
+    const file = this.#writing as IncomingFile
+    const { fileBytes } = (this.driver.plan as Plan).limits
+    if (file.record.size + bytes.length > fileBytes) throw fileTooLarge(file.key, '', undefined, fileBytes)
+    file.write(bytes, owned)
+  }
+
+  valueEnd(): void {
+    this.#writing?.end()
+    this.#writing = undefined
+  }
+
+  wantsMore(): boolean {
+    const { received, plan, tokenizer } = this.driver
+    const offset = tokenizer?.offset ?? 0
+    if (received > this.#reported) {
+      this.#reported = received
+      this.driver.waitFor(this.#onProgress?.({ bytes: received, total: plan?.length, file: this.#writing?.record }))
+    }
+    // The driver also asks when it has parsed nothing, and waking for that would make a busy loop.
+    if (offset > this.#seen) this.#wake()
+    this.#seen = offset
+    return this.#hasRoom()
+  }
+
+  settle(ending: Ending, error: unknown): void {
+    this.ending = ending
+    this.error = error
+    this.#wake()
+  }
+
+  #hasRoom(): boolean {
+    return this.#waiting.isEmpty && (this.current === undefined || this.current.bytes.length < this.room)
+  }
+}

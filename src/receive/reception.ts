@@ -1,0 +1,195 @@
+import { NO_BYTES } from '../core/bytes.js'
+import { isThenable } from '../core/check-options.js'
+import { FormError } from '../core/errors.js'
+import { MiB } from '../core/limits.js'
+import { invalidText } from '../format/faults.js'
+import { QueryMap } from '../query/query-map.js'
+import { invalidForm } from '../schema/invalid.js'
+import { validate } from '../schema/validate.js'
+import { UTF8 } from '../text/charset.js'
+import { loadSignatures, SNIFF_BYTES } from './accept.js'
+import type { Arrivals } from './arrivals.js'
+import type { IncomingFile } from './incoming-file.js'
+import { nestOptionsOf, type ReceiveOptions } from './options.js'
+import { refusal } from './refusal.js'
+import { FileRules, type KeyRules } from './rules.js'
+import type { Store } from './stores.js'
+import { Storing } from './storing.js'
+import { Upload, type UploadedFile } from './upload.js'
+
+/** How much more is read after a rule is broken, to find the rest of the text and of the issues. */
+const READ_ON_BYTES = 32 * MiB
+const JSON_TYPE = /^application\/json$|\+json$/
+
+/** One call of `receive`. It takes the files in the order they came, and checks each before the store gets it. */
+export class Reception {
+  readonly #arrivals: Arrivals
+  readonly #options: ReceiveOptions
+  readonly #form: QueryMap
+  readonly #rules: FileRules
+  readonly #storing: Storing
+  /** Each file that was not skipped, and how many text fields came before it. */
+  readonly #places = new Map<UploadedFile, number>()
+  /** Set once a rule is broken: how many bytes of the body are read at most. */
+  #readUpTo: number | undefined
+
+  constructor(arrivals: Arrivals, store: Store, options: ReceiveOptions) {
+    this.#arrivals = arrivals
+    this.#options = options
+    this.#form = new QueryMap(arrivals.text)
+    this.#rules = new FileRules(options)
+    this.#storing = new Storing(store, this.#form, arrivals)
+  }
+
+  /** This is an async function so that the user's callbacks run in the async context of the caller. */
+  async run(): Promise<Upload<object>> {
+    const arrivals = this.#arrivals
+    const { driver } = arrivals
+    try {
+      driver.start()
+      for (let file = arrivals.nextFile(); file || !arrivals.ending; file = arrivals.nextFile()) {
+        if (file) await this.#take(file)
+        else await arrivals.change()
+        this.#throwIfFailed()
+      }
+      if (arrivals.ending !== 'complete') throw arrivals.error
+      if (this.#readUpTo !== undefined) throw invalidForm(this.#rules.issues)
+      while (this.#storing.underWay > 0) await this.#change()
+      this.#throwIfFailed()
+      const upload = this.#upload()
+      const { schema } = this.#options
+      if (schema)
+        Object.assign(upload, { data: await this.#await(validate(upload, schema, nestOptionsOf(this.#options))) })
+      driver.unwatch()
+      return upload
+    } catch (error) {
+      throw await this.#fail(error)
+    }
+  }
+
+  async #take(file: IncomingFile): Promise<void> {
+    const { record } = file
+    const rules = this.#rules.forKey(file.key)
+    if (rules.takesJson && JSON_TYPE.test(record.type)) return this.#takeJson(file)
+    if (rules.needsContent) await this.#prepareToSniff(file)
+    const start =
+      rules.needsContent && file.bytes.length > 0 ? file.bytes.peek(SNIFF_BYTES).subarray(0, SNIFF_BYTES) : NO_BYTES
+    const isAdmitted = this.#rules.admit(record, rules, start)
+    const { beforeFile } = this.#options
+    if (isAdmitted && beforeFile && this.#readUpTo === undefined) {
+      if ((await this.#await(beforeFile(record, this.#form))) === false) return file.drop()
+    }
+    this.#places.set(record, this.#arrivals.text.length)
+    rules.count.files++
+    if (isAdmitted) await this.#store(file, rules)
+    else this.#break(file)
+  }
+
+  async #prepareToSniff(file: IncomingFile): Promise<void> {
+    this.#arrivals.room = SNIFF_BYTES
+    while (!file.has(SNIFF_BYTES)) await this.#moreOf(file)
+    this.#arrivals.room = 0
+    await this.#await(loadSignatures())
+  }
+
+  /** Where the schema wants an object, a JSON part is text, although it has a filename. */
+  async #takeJson(file: IncomingFile): Promise<void> {
+    const arrivals = this.#arrivals
+    for (arrivals.room = Infinity; !file.isWhole; await this.#moreOf(file)) arrivals.budget.check(file.record.size)
+    const value = file.bytes.length === 0 ? '' : UTF8.toText(file.bytes.shift(Infinity), true)
+    if (value === undefined) throw invalidText(file.key, undefined, UTF8.name)
+    arrivals.addText({ key: file.key, value, isJson: true })
+  }
+
+  /** Passes a file's bytes to the store, up to its last. The store may still be at work afterwards. */
+  async #store(file: IncomingFile, rules: KeyRules): Promise<void> {
+    const storing = this.#storing
+    const { leastBytes, mostBytes, mostFiles } = storing.store
+    this.#arrivals.room = mostBytes
+    // After a broken rule nothing is stored, but a file is still measured.
+    let isGiven = this.#readUpTo !== undefined
+    if (isGiven) file.drop()
+    while (this.#rules.fits(file.record, rules)) {
+      if (!isGiven && file.has(leastBytes) && storing.underWay < mostFiles) {
+        isGiven = true
+        storing.save(file)
+      }
+      file.flush()
+      if (file.failure && file.isTaken) throw file.failure.error
+      if (isGiven && file.isWhole && (file.isSettled || !file.isOpen)) return
+      await this.#moreOf(file)
+    }
+    this.#break(file)
+  }
+
+  #break(file: IncomingFile): void {
+    const { received, plan } = this.#arrivals.driver
+    if (this.#readUpTo !== undefined) {
+      file.drop()
+      return
+    }
+    const error = invalidForm(this.#rules.issues)
+    this.#readUpTo = received + READ_ON_BYTES
+    file.fail(error)
+    this.#storing.abort(error)
+    if ((plan?.length ?? 0) > this.#readUpTo) throw error
+  }
+
+  #moreOf(file: IncomingFile): Promise<void> {
+    if (this.#arrivals.ending && !file.isWhole) throw this.#arrivals.error
+    return this.#change()
+  }
+
+  async #change(): Promise<void> {
+    this.#throwIfFailed()
+    await this.#arrivals.change()
+    this.#throwIfFailed()
+  }
+
+  /** Awaits the user's code, unless the upload fails first. */
+  async #await<Result>(result: Result | PromiseLike<Result>): Promise<Result> {
+    if (!isThenable(result)) return result
+    let isSettled = false
+    const settle = (): void => {
+      isSettled = true
+      this.#arrivals.update()
+    }
+    result.then(settle, settle)
+    while (!isSettled) await this.#change()
+    return result as PromiseLike<Result>
+  }
+
+  /** A faulty body is not among these, since its fault waits its turn behind the files before it. */
+  #throwIfFailed(): void {
+    const { ending, error, driver } = this.#arrivals
+    if (ending === 'died' || ending === 'stopped') throw error
+    if (this.#readUpTo === undefined) {
+      if (this.#storing.failure) throw this.#storing.failure.error
+    } else if (driver.received > this.#readUpTo) throw invalidForm(this.#rules.issues)
+  }
+
+  #upload(): Upload<object> {
+    for (const record of this.#storing.skipped) this.#places.delete(record)
+    return new Upload(this.#form, this.#places, this.#storing)
+  }
+
+  /** Removes what was stored, and gives the error to reject with. */
+  async #fail(cause: unknown): Promise<unknown> {
+    const { driver, current, ending } = this.#arrivals
+    const storing = this.#storing
+    const wasSkipped = current?.failure?.error === cause && this.#readUpTo === undefined
+    driver.stop(cause)
+    current?.fail(cause)
+    storing.abort(cause)
+    await storing.settle()
+    // A file is skipped when the stream that a store pipes it to fails, and that stream's error says more.
+    let error = wasSkipped ? (storing.failure?.error ?? cause) : cause
+    if (this.#readUpTo !== undefined && ending !== 'died' && ending !== 'stopped') {
+      error = await refusal(this.#upload(), this.#rules.issues, ending === 'complete', this.#options)
+    }
+    if (error instanceof FormError && error.issues)
+      Object.defineProperty(error, 'form', { value: this.#form, configurable: true })
+    await storing.undo(error)
+    return error
+  }
+}

@@ -1,0 +1,48 @@
+// Requests whose body is in a property, and whose events may never come: those of tests and serverless platforms.
+import { asBytes, type Chunk } from '../core/bytes.js'
+import { isObject } from '../core/check-options.js'
+import { header } from './headers.js'
+import { iterableSource } from './iterator.js'
+import { hasEnded, isFromSocket, isIncomingMessage } from './node-internals.js'
+import { http2StreamOf, messageOf, type NodeStream } from './node-stream.js'
+import { type Message, refuseAsRead, type Source } from './source.js'
+
+type Request = NodeStream & { readonly body?: unknown; readonly rawBody?: unknown; readonly readableLength?: number }
+
+/** A request's body and message, if they are not to be had from its stream. */
+export function presetBody(request: Request): { body: Chunk | undefined; message: Message } | undefined {
+  const { headers, body, rawBody } = request
+  if (headers === undefined) return undefined
+  const raw = rawBody !== undefined && hasEnded(request) ? asBytes(rawBody) : undefined
+  if (raw) {
+    // Cloud Functions decompress the body and leave the headers as they were, so only the length can tell.
+    const decompressed = header(headers, 'content-length') !== String(raw.length)
+    return { body: raw, message: { headers, bodyless: raw.length === 0, decompressed } }
+  }
+  if (!isStandIn(request)) return undefined
+  // Whoever sets a body seldom sets its length.
+  const set = typeof body === 'string' ? body : asBytes(body)
+  if (set !== undefined) return { body: set, message: { headers, bodyless: false } }
+  const isSilent = request.read === undefined && header(headers, 'content-type') === undefined
+  return isSilent || hasParsedBody(request) ? { body: undefined, message: messageOf(request) as Message } : undefined
+}
+
+export function presetSource(request: Request): Source | undefined {
+  const preset = presetBody(request)
+  if (preset === undefined) return undefined
+  const source = iterableSource(preset.body === undefined ? [] : [preset.body])
+  source.message = preset.message
+  if (preset.body === undefined && hasParsedBody(request)) source.checkUnread = refuseAsRead
+  return source
+}
+
+/** Whether a stand-in has been given an object in place of the bytes that it would have been parsed from. */
+export function hasParsedBody(request: Request): boolean {
+  const { body } = request
+  if (!isObject(body) || asBytes(body) || !isStandIn(request) || Object.keys(body).length === 0) return false
+  return request.read === undefined || (isIncomingMessage(request) && request.readableLength === 0)
+}
+
+function isStandIn(request: NodeStream): boolean {
+  return !isFromSocket(request) && http2StreamOf(request) === undefined && request.readableDidRead !== true
+}
