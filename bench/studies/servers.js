@@ -27,7 +27,7 @@ async function rate(server, request, ms) {
 async function duel(pair, request) {
   const samples = [[], []]
   // Code that runs once a request needs tens of thousands of them before V8 has compiled it all.
-  for (const server of pair) await rate(server, request, request.wire.length > 1e5 ? 300 : 1500)
+  for (const server of pair) await rate(server, request, request.wire.length > 1e5 ? 300 : 3000)
   for (let round = 0; round < 9; round++) {
     for (const at of round % 2 ? [1, 0] : [0, 1]) samples[at].push(await rate(pair[at], request, 80))
   }

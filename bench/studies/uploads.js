@@ -13,7 +13,7 @@ import { geometricMean, median } from '../statistics.js'
 const ROUNDS = 5
 const SAMPLE_MS = 100
 /** Code that runs once a request needs thousands of them before V8 has compiled it all. */
-const WARM_UP_MS = { 'text only': 1000, 'a 30 KB file': 700, '150 of 4 KB': 300 }
+const WARM_UP_MS = { 'text only': 2000, 'a 30 KB file': 1400, '150 of 4 KB': 300 }
 
 const PLAIN = ['multer', 'busboy', '@fastify/busboy']
 const CHECKING = ['multer, then checks']
