@@ -1,12 +1,13 @@
 // Servers whose `Request` has a Node request behind it. Middleware that looks at its body changes who reads that.
 import { once } from 'node:events'
-import { getRequestListener } from '@hono/node-server'
+import { createAdaptorServer, getRequestListener } from '@hono/node-server'
 import { collect } from 'formtap'
 import { Hono } from 'hono'
+import Koa from 'koa'
 import { toNodeHandler } from 'srvx/node'
 import { describe, expect, test } from 'vitest'
 import { PROTOCOLS } from './support/connections.js'
-import { deferred, listen } from './support/servers.js'
+import { deferred, listen, post, serve } from './support/servers.js'
 import { FORM, readAll, settle } from './support/tools.js'
 
 const MIDDLEWARE = {
@@ -120,4 +121,49 @@ test.each(['status', 'statusCode'])("a server's own limit, with a %s, stays a 41
   const body = new ReadableStream({ pull: (controller) => controller.error(cause) })
   const request = new Request('http://localhost/', { method: 'POST', headers: FORM, body, duplex: 'half' })
   await expect(collect(request)).rejects.toMatchObject({ code: 'ERR_FORM_BODY_TOO_LARGE', status: 413, cause })
+})
+
+test.each([
+  ['HTTP/1.1, chunked', 'end', '1000'],
+  ['HTTP/1.1, chunked', 'cut', 'ERR_FORM_ABORTED'],
+  ['HTTP/2', 'cut', 'ERR_FORM_ABORTED'],
+])("Hono's Request over %s, after an early answer and an %s, gives %s", async (name, how, expected) => {
+  const outcome = deferred()
+  const hono = new Hono().post('/', (c) => {
+    outcome.resolve(
+      collect(c.req.raw).then(
+        (form) => form.get('amount'),
+        (error) => error.code,
+      ),
+    )
+    return c.body(null, 202)
+  })
+  const { createServer, connect } = PROTOCOLS[name]
+  const port = await listen(createAdaptorServer({ fetch: hono.fetch, createServer, overrideGlobalObjects: false }))
+  const request = (await connect(port))('/', FORM)
+  await request.write('amount=10')
+  await request.answer
+  if (how === 'end') await request.write('00')
+  request[how]()
+  expect(await outcome).toBe(expected)
+})
+
+test('Koa and Hono need only collect', async () => {
+  const options = { limits: { bodyBytes: 100 } }
+  const koa = new Koa().use(async (ctx) => {
+    ctx.body = await collect(ctx.req, options).catch((error) => {
+      ctx.status = error.status
+      return {}
+    })
+  })
+  const hono = new Hono()
+    .post('/', async (c) => c.json(await collect(c.req.raw, options)))
+    .onError((error, c) => c.json({}, error.status))
+  for (const port of [
+    await serve(koa.callback()),
+    await listen(createAdaptorServer({ fetch: hono.fetch, overrideGlobalObjects: false })),
+  ]) {
+    expect((await post(port, 'a=1&a=%C3%A9')).body).toEqual({ a: ['1', 'é'] })
+    expect((await post(port, [Buffer.alloc(1e6, 'a')])).status).toBe(413)
+  }
 })

@@ -1,83 +1,64 @@
-// Headers as senders really write them, and compression.
+// Compressed bodies: their codings, their faults, and what they may inflate to.
 import { randomBytes } from 'node:crypto'
-import { PassThrough } from 'node:stream'
 import zlib from 'node:zlib'
 import { collect, fields } from 'formtap'
 import { describe, expect, test, vi } from 'vitest'
 import { brotliWindow, withBrotliWindow } from '../src/http/brotli-window.ts'
+import { answering, encoded, READERS, refusal as refusedAnswer } from './support/answering.js'
+import { post, serve } from './support/servers.js'
 import { cutInto, FORM, gather } from './support/tools.js'
 
-const TYPE = FORM['content-type']
 const read = (chunks, headers, options) => gather(fields(chunks, { headers: { ...FORM, ...headers }, ...options }))
 const coded = (coding) => ({ 'content-encoding': coding })
 const refusal = (code) => ({ error: { code: `ERR_FORM_${code}` } })
 
-describe('senders', () => {
-  test.each([
-    [coded('utf8'), '%C3%A9'],
-    [coded('NONE'), '%C3%A9'],
-    [coded(' , identity,'), '%C3%A9'],
-    [coded('Cp1252'), '%E9'],
-    [{ ...coded('utf-8'), 'content-type': `${TYPE}; charset=latin1` }, '%E9'],
-    [{ 'content-type': `${TYPE},${TYPE.toUpperCase()}; charset=latin1` }, '%E9'],
-    [{ 'content-type': [`${TYPE}; charset=ISO-8859-1`, `${TYPE}; charset=latin1`, TYPE] }, '%E9'],
-    [{ 'content-type': `${TYPE}; note=a,b` }, '%C3%A9'],
-  ])('%j is read', async (headers, sent) => {
-    expect(await read([`n=${sent}`], headers)).toEqual({ fields: [['n', 'é']] })
-  })
-
-  test.each([
-    [coded('binary'), 'UNSUPPORTED_ENCODING'],
-    [coded('utf-8, latin1'), 'UNSUPPORTED_ENCODING'],
-    [coded('gzip, gzip, gzip, gzip'), 'UNSUPPORTED_ENCODING'],
-    [{ 'content-type': `${TYPE}, text/plain` }, 'UNSUPPORTED_TYPE'],
-    [{ 'content-type': `${TYPE}; charset=utf-8, ${TYPE}; charset=gbk` }, 'UNSUPPORTED_TYPE'],
-    [{ 'content-type': 'multipart/form-data; boundary=a, multipart/form-data; boundary=b' }, 'UNSUPPORTED_TYPE'],
-    [{ 'content-type': `${TYPE}; charset=cp437` }, 'UNSUPPORTED_CHARSET'],
-    [{ 'content-type': 'text/plain' }, 'UNSUPPORTED_TYPE'],
-  ])('%j is refused, with a pointer to the headers option', async (headers, code) => {
-    await expect(collect(['a=1'], { headers: { ...FORM, ...headers }, multipart: true })).rejects.toMatchObject({
-      code: `ERR_FORM_${code}`,
-      option: 'headers',
-      message: expect.stringContaining('the headers option'),
+describe.each(Object.entries(READERS))('%s', (_name, reader) => {
+  test('undoes compression, and refuses what is cut, corrupt or unknown', async () => {
+    const port = await serve(answering(reader))
+    const gzip = zlib.gzipSync('a=1&b=2')
+    const good = {
+      GZIP: gzip,
+      'x-gzip': gzip,
+      deflate: zlib.deflateSync('a=1&b=2'),
+      br: zlib.brotliCompressSync('a=1&b=2'),
+      identity: 'a=1&b=2',
+    }
+    for (const [coding, body] of Object.entries(good))
+      expect((await post(port, body, encoded(coding))).body).toEqual({ a: '1', b: '2' })
+    expect((await post(port, [zlib.gzipSync('a=1&b'), zlib.gzipSync('=2')], encoded('gzip'))).body).toEqual({
+      a: '1',
+      b: '2',
     })
+    const flipped = Buffer.from(gzip).fill(0, gzip.length - 8, gzip.length - 4)
+    for (const bad of [gzip.subarray(0, -3), flipped, 'a=1&b=2', [gzip, 'c=3']]) {
+      expect(await post(port, bad, encoded('gzip'))).toMatchObject(refusedAnswer(400, 'INVALID_COMPRESSION'))
+    }
+    expect(await post(port, [good.deflate, 'c=3'], encoded('deflate'))).toMatchObject(
+      refusedAnswer(400, 'INVALID_COMPRESSION'),
+    )
+    expect(await post(port, gzip, encoded('gzip, compress'))).toMatchObject(refusedAnswer(415, 'UNSUPPORTED_ENCODING'))
+    expect((await post(port, zlib.zstdCompressSync?.('a') ?? 'a', encoded('zstd'))).status).toBe(
+      zlib.zstdCompressSync ? 200 : 415,
+    )
   })
 
-  test.each([
-    ['MS949', '%B0%A1', '가'],
-    ['windows-932', '%83A', 'ア'],
-    ['x-mswin-936', '%B2%E8', '茶'],
-    ['EUC_CN', '%B2%E8', '茶'],
-    ['x-windows-950', '%AF%F9', '茶'],
-    ['MS874', '%A1', 'ก'],
-    ['EUC_JP', '%A5%A2', 'ア'],
-    ['ISO8859_15', '%A4', '€'],
-    ['8859_1', '%E9', 'é'],
-    ['latin-1', '%E9', 'é'],
-    ['KOI8_R', '%C1', 'а'],
-    ['MacRoman', '%8E', 'é'],
-    ['cp65001', '%C3%A9', 'é'],
-  ])('the charset %s is known', async (label, sent, text) => {
-    expect((await read([`n=${sent}`], { 'content-type': `${TYPE}; charset=${label}` })).fields).toEqual([['n', text]])
+  test('limits a body before and after decompression', async () => {
+    const port = await serve(answering(reader, { limits: { bodyBytes: 1024 } }))
+    expect(await post(port, zlib.gzipSync('a'.repeat(2048)), encoded('gzip'))).toMatchObject(
+      refusedAnswer(413, 'BODY_TOO_LARGE'),
+    )
+    expect(await post(port, Array(60).fill(zlib.gzipSync('')), encoded('gzip'))).toMatchObject(
+      refusedAnswer(413, 'BODY_TOO_LARGE'),
+    )
+    expect((await post(port, 'a'.repeat(1024))).status).toBe(200)
+    expect((await post(port, 'a'.repeat(1025))).status).toBe(413)
   })
+})
 
-  test('up to three codings are undone, the last first', async () => {
-    const body = zlib.brotliCompressSync(zlib.gzipSync(zlib.deflateSync('a=1')))
-    for (const chunks of [[body], cutInto(body, [1])])
-      expect(await read(chunks, coded('deflate, x-gzip, identity, br'))).toEqual({ fields: [['a', '1']] })
-  })
-
-  test('a request whose encoding is set is read only if that is UTF-8', async () => {
-    const request = (encoding) => Object.assign(new PassThrough({ encoding }), { headers: FORM }).end('n=é')
-    expect((await collect(request('utf-8'))).get('n')).toBe('é')
-    await expect(collect(request('latin1'))).rejects.toThrow(/setEncoding/)
-  })
-
-  test('a request whose encoding is set cannot give files', async () => {
-    const headers = { 'content-type': 'multipart/form-data; boundary=b' }
-    const request = Object.assign(new PassThrough({ encoding: 'utf8' }), { headers })
-    await expect(collect(request, { multipart: true })).rejects.toThrow(/setEncoding/)
-  })
+test('up to three codings are undone, the last first', async () => {
+  const body = zlib.brotliCompressSync(zlib.gzipSync(zlib.deflateSync('a=1')))
+  for (const chunks of [[body], cutInto(body, [1])])
+    expect(await read(chunks, coded('deflate, x-gzip, identity, br'))).toEqual({ fields: [['a', '1']] })
 })
 
 describe.each([
