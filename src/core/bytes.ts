@@ -16,7 +16,7 @@ export const enum Byte {
 /** A piece of a body. */
 export type Chunk = Uint8Array | string
 
-/** How much of a chunk is handled before its reader has a say, and so about the most that waits for one. */
+/** How much of a chunk is parsed at a time. It is also about the most that waits in memory for a slow consumer. */
 export const SLICE_BYTES: number = 64 * 1024
 
 export const NO_BYTES: Uint8Array = new Uint8Array(0)
@@ -59,7 +59,7 @@ export function endsInHighSurrogate(text: string): boolean {
 /** A block larger than this is not kept by a buffer that is empty. */
 const SMALL_BLOCK = 2 * SLICE_BYTES
 
-/** The last large block let go of, until the garbage collector takes it. Fresh memory is slow to touch. */
+/** The last large block that a buffer gave up. It is used again if it is still there, since fresh memory is slow. */
 let spareBlock: WeakRef<Uint8Array> | undefined
 
 function blockFor(length: number): Uint8Array {

@@ -81,7 +81,7 @@ export function withLimits(defaults: FullLimits, chosen: Limits | undefined): Fu
   }
 }
 
-/** Each limit that either sets; the lower where both do. */
+/** Merges two sets of limits. Where both set one, the lower wins. */
 export function stricter(some: Limits = {}, others: Limits = {}): Limits {
   const set = NAMES.filter((name) => (some[name] ?? others[name]) !== undefined)
   return Object.fromEntries(set.map((name) => [name, Math.min(some[name] ?? Infinity, others[name] ?? Infinity)]))

@@ -2,7 +2,7 @@
 import { FormError, quote } from '../core/errors.js'
 import { LONGEST_STRING } from '../core/limits.js'
 
-/** It names the readers, since those that keep a whole form have no such option. */
+/** This advice names the readers, since `collect` and `rows` have no such option. */
 export const TAKE_BYTES = 'take its bytes with the stream option of fields or FormParser'
 
 function subject(key: string | undefined, part = 'value'): string {

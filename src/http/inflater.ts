@@ -10,7 +10,7 @@ import { noticesCut } from './cut-check.js'
 import { type Coding, unsupportedEncoding } from './headers.js'
 import type { Wire } from './wire.js'
 
-/** What any body may inflate to. A ratio says little about a small one. */
+/** Any body may inflate to this size, since a high ratio is harmless in a small one. */
 const ALWAYS_ALLOWED = 100 * KiB
 
 /**
@@ -24,7 +24,7 @@ export class Inflater extends Relay {
   readonly #input = new Queue<Uint8Array>()
   readonly #utf8 = new Utf8Chunks()
   #decompressor: Decompressor | undefined
-  /** `'ended'` is the source's end, and `'fed'` the decompressor's having had everything before it. */
+  /** `'ended'` means that the source has ended, and `'fed'` that the decompressor has been given all of it. */
   #inputState: 'paused' | 'flowing' | 'ended' | 'fed' = 'paused'
   #inputFault: Error | undefined
   #waitingForInput: (() => void)[] = []
@@ -68,7 +68,7 @@ export class Inflater extends Relay {
     return this.#inputState === 'ended' || this.#inputState === 'fed'
   }
 
-  /** How much output the bytes so far pay for. */
+  /** How much output the limits allow for the bytes that have come so far. */
   #allowance(): number {
     const { inflateRatio, bodyBytes } = this.#wire.plan.limits
     return Math.min(bodyBytes, Math.max(ALWAYS_ALLOWED, inflateRatio * Math.max(1, this.#wire.bytes)))
@@ -91,7 +91,7 @@ export class Inflater extends Relay {
     }
   }
 
-  /** Brotli fills its window, of up to 16 MiB, before it gives a byte. So that has to be paid for too. */
+  /** Brotli fills its window, of up to 16 MiB, before it gives a byte, so the window has to fit the allowance too. */
   async #narrowWindow(): Promise<void> {
     const first = this.#input.shift() as Uint8Array
     while (this.#mayGrowTo(brotliWindow(first))) await this.#moreInput()
@@ -154,7 +154,7 @@ export class Inflater extends Relay {
 
   #explain(cause: unknown): Error {
     if (cause instanceof FormError) return cause
-    // Data that stops short because the message did is the message's fault.
+    // If the compressed data stops short because the message was cut, the cut is the error to report.
     if (this.#inputState === 'fed' && this.#inputFault) return this.#inputFault
     return new FormError('ERR_FORM_INVALID_COMPRESSION', `The body is not whole, valid ${this.#coding} data`, { cause })
   }

@@ -7,10 +7,10 @@ import type { Plan } from '../http/plan.js'
 import { MultipartMachine } from '../multipart/machine.js'
 import { Tokenizer } from '../urlencoded/tokenizer.js'
 
-/** Two bytes of a urlencoded body can be a streamed value, and all those of a slice wait in memory together. */
+/** A streamed value can be as short as two bytes, and all those of a slice wait in memory, so such slices are short. */
 const SHORT_VALUES_BYTES = 2 * KiB
 
-/** The start of a chunk that is parsed before the reader has a say. */
+/** The part of a chunk that is parsed before the sink is asked again whether it wants more. */
 export function nextSlice(chunk: Chunk, mayStreamShortValues: boolean): Chunk {
   const slice = sliceChunk(chunk, 0, SLICE_BYTES)
   if (!mayStreamShortValues || slice.length <= SHORT_VALUES_BYTES) return slice

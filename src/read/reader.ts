@@ -9,7 +9,6 @@ import { COLLECTING } from './default-limits.js'
 import { Driver, type Ending, type Sink } from './driver.js'
 import type { AnyField, ParserOptions } from './options.js'
 import { type OpenStream, StreamedValue } from './streamed-value.js'
-import { Updates } from './updates.js'
 
 /** What `poll` gives when there will be no more items. It gives `undefined` when there is none yet. */
 export const END: null = null
@@ -36,7 +35,6 @@ export class Reader<Stream> implements Pollable<AnyField<Stream>>, Sink, Handler
   hasGivenFields = false
   readonly #driver: Driver
   readonly #openStream: OpenStream<Stream>
-  readonly #updates = new Updates()
   /** Strings and objects are made only as fields are polled, or they would live long enough to be moved by the GC. */
   readonly #list = new FieldList<StreamedValue<Stream>>()
   #next = 0
@@ -46,6 +44,7 @@ export class Reader<Stream> implements Pollable<AnyField<Stream>>, Sink, Handler
   #ending: Ending | undefined
   #error: unknown
   #wake: () => void = ignore
+  #update: 'idle' | 'running' | 'stale' = 'idle'
   #resting: Promise<void> | undefined
 
   /** The options have been checked. The source is not touched until the first `wait`. */
@@ -188,10 +187,17 @@ export class Reader<Stream> implements Pollable<AnyField<Stream>>, Sink, Handler
     this.update()
   }
 
-  /** Moves on whatever can move. An exception of a value's listener stops the reading. */
+  /**
+   * Moves on whatever can move. Users' code runs in here, and may call this again, which only makes the first call go
+   * round once more. An exception of that code stops the reading.
+   */
   update(): void {
-    if (!this.#updates.begin()) return
+    if (this.#update !== 'idle') {
+      this.#update = 'stale'
+      return
+    }
     do {
+      this.#update = 'running'
       try {
         if (this.#reading?.isSettled === false) this.#reading.flush()
         this.#wake()
@@ -199,7 +205,8 @@ export class Reader<Stream> implements Pollable<AnyField<Stream>>, Sink, Handler
       } catch (error) {
         this.#driver.stop(error)
       }
-    } while (this.#updates.again())
+    } while (this.#update !== 'running')
+    this.#update = 'idle'
   }
 
   #rest(): undefined {

@@ -14,14 +14,14 @@ export const KEEPING_LIMITS: Rule = limitsRule('textBytes')
 const USUAL_BYTES = 32 * MiB
 const MOST_UNMEASURED = 128
 
-/** Bounds the text that is kept of a body which may be far larger. It counts as UTF-8. */
+/** Limits how much text is kept from a body that may be far larger. The text is counted in bytes of UTF-8. */
 export class TextBudget {
   readonly #subject: string
   readonly #mostBytes: number
   readonly #mostFields: number
   #fields = 0
   #bytes = 0
-  /** Text is measured only once it is much or might be too much, which a row seldom is. */
+  /** Measuring is slow, so text waits here until there is a batch of it, or it might be over the limit. */
   readonly #unmeasured: string[] = []
   #unmeasuredCount = 0
   #unmeasuredLength = 0

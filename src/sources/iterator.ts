@@ -44,7 +44,7 @@ export abstract class PulledSource implements Source {
 
   release(): void {
     this.#receiver = undefined
-    // Nobody is left to tell if this fails.
+    // If cancelling fails, there is nobody left to report that to.
     new Promise((resolve) => resolve(this.cancel())).catch(ignore)
   }
 
@@ -57,7 +57,7 @@ export abstract class PulledSource implements Source {
 }
 
 class IteratorSource extends PulledSource {
-  /** A generator may fill one buffer again and again. An array's chunks all exist at once. */
+  /** An array's chunks all exist at once, so they can be kept. A generator may fill one buffer again and again. */
   readonly owned: boolean
   readonly #iterable: Iterable<unknown> & Partial<AsyncIterable<unknown>>
   #iterator: Iterator<unknown> | AsyncIterator<unknown> | undefined

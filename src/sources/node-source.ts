@@ -68,7 +68,7 @@ export class NodeStreamSource implements Source {
     const before = this.#state
     if (before === 'released' || receiver.write(chunk) || this.#state === 'released') return
     this.#state = 'paused'
-    // Somebody else resumes it, as a `pipe` does whenever its destination drains.
+    // Bytes came although it was paused, so somebody else is resuming it, as `pipe` does when its destination drains.
     if (before === 'paused') this.#driveByReads()
     this.#stream.pause?.()
   }

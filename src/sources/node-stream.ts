@@ -43,7 +43,7 @@ export function isNodeStream(value: unknown): value is NodeStream {
   return isObject(value) && 'on' in value && ('pause' in value || 'headers' in value)
 }
 
-/** The HTTP/2 stream that this is, or that is beneath it. */
+/** The HTTP/2 stream beneath a request, or the stream itself if it is one. */
 export function http2StreamOf(stream: NodeStream): Http2Stream | undefined {
   if (stream.httpVersionMajor !== undefined) return stream.httpVersionMajor === 2 ? stream.stream : undefined
   return 'rstCode' in stream ? (stream as Http2Stream) : undefined
@@ -55,12 +55,12 @@ export function wasReset(stream: NodeStream): boolean {
   return Boolean(http2?.aborted || http2?.rstCode)
 }
 
-/** Whether a server has to answer this, which destroying it would prevent. */
+/** Whether this is a request. It must not be destroyed, since the server could then no longer answer it. */
 export function isRequest(stream: NodeStream): boolean {
   return stream.headers === undefined ? 'respond' in stream : Boolean(stream.method)
 }
 
-/** Whether this is a response that has no end but that of its connection. */
+/** Whether this is a response whose body ends only when its connection closes. */
 export function runsUntilClose({ headers, method, httpVersionMajor }: NodeStream): boolean {
   return httpVersionMajor === 1 && !method && headers !== undefined && !announcesBody(headers)
 }

@@ -15,18 +15,18 @@ import type { Message } from './source.js'
 
 export type Died = (cause: Error | undefined) => void
 
-/** The error for a body that has gone elsewhere, if this one has. */
+/** The error to raise if the body has been read by something else, or discarded by Node. */
 export function lossOf(stream: NodeStream, message: Message | undefined): FormError | undefined {
   if (wasDiscarded(stream)) {
     if (message && (message.bodyless || header(message.headers, 'content-length') === '0')) return undefined
     return bodyDiscarded()
   }
-  // The rest of a bare stream may be a form, but a message's is only part of one.
+  // What is left of a bare stream may be a whole form, but what is left of a message is only part of one.
   const wasRead = hasEnded(stream) ? stream.readableDidRead !== false : stream.readableDidRead && message
   return wasRead ? bodyConsumed() : undefined
 }
 
-/** Calls one of the two, once, when a stream comes to its end, or at once if it has. */
+/** Calls either `died` or `ended`, once, when the stream is over. If it is over already, that happens at once. */
 export function watchEnding(stream: NodeStream, died: Died, ended: () => void = ignore): void {
   if (hasEnded(stream)) {
     if (wasReset(stream)) died(undefined)
@@ -44,7 +44,7 @@ export function watchEnding(stream: NodeStream, died: Died, ended: () => void = 
   const die = (cause?: unknown): void => {
     finish(() => died((cause as Error | undefined) ?? stream.errored ?? undefined))
   }
-  // This has to be seen before a `pipe` passes the end on.
+  // A cut has to be reported before `pipe` passes the end on, so this listener goes first.
   const isCut = cutTest(stream)
   if (isCut) stream.prependListener?.('end', () => isCut() && die())
   stream.on('end', () => finish(ended))
@@ -68,9 +68,9 @@ export function watchEnding(stream: NodeStream, died: Died, ended: () => void = 
   if (stream.destroyed) die()
 }
 
-/** For the kinds of stream that end even when they are broken off, the way to tell. */
+/** Some kinds of stream emit `'end'` even when they are broken off. For those, this gives a test that tells. */
 function cutTest(stream: NodeStream): (() => unknown) | undefined {
-  // As in readable-stream 2.
+  // Streams as old as readable-stream 2 end after they are destroyed.
   if (stream.readableEnded === undefined) return () => stream.destroyed
   if (!runsUntilClose(stream)) return undefined
   const { socket } = stream
@@ -95,7 +95,7 @@ function watchSocket(socket: NodeStream): Connection {
   return connection
 }
 
-/** A reset without an error code ends the stream as if it were whole. But a whole one ends before it closes. */
+/** A reset without an error code ends the stream as if it were whole. The difference is that it has closed by then. */
 function watchHttp2(stream: Http2Stream, die: () => void): void {
   if (wasReset(stream) || closedEarly(stream)) die()
   onLastByte(stream, () => (stream.closed || stream.destroyed) && die())

@@ -10,7 +10,7 @@ export class WebStreamSource extends PulledSource {
   readonly #stream: ReadableStream
   readonly #isRequest: boolean
   #reader: ReadableStreamDefaultReader | undefined
-  /** Unlike the one that gets the items, it is kept after `release`: a refused body may still die. */
+  /** The base class forgets its receiver at `release`. This one is kept, since a refused body may still die. */
   #receiver: Receiver | undefined
   #watched = false
 

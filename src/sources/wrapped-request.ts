@@ -32,7 +32,7 @@ const refuse = (): Promise<never> => Promise.reject(new TypeError('The body has 
 const USED: PropertyDescriptorMap = { bodyUsed: { value: true } }
 for (const name of ['arrayBuffer', 'blob', 'bytes', 'formData', 'json', 'text']) USED[name] = { value: refuse }
 
-/** Marks the wrapper as used, or its own readers would find an empty body. */
+/** Reads the Node request, and marks Hono's wrapper as used, since its own readers would now find an empty body. */
 class HonoSource extends NodeStreamSource {
   readonly #wrapper: object
 

@@ -33,7 +33,8 @@ export class Token {
     if (charset !== this.#charset && this.length > 0) this.#decodeGathered(true)
     this.#charset = charset
     this.length += bytes.length
-    // Gathering a large piece would only copy it once more. But the collector would copy many such strings twice.
+    // A large piece is decoded directly, which saves a copy. A very long token is gathered all the same, since the
+    // garbage collector would copy each of its many small strings twice.
     const isDirect =
       this.#bytes.length === 0 &&
       bytes.length >= DIRECT_BYTES &&

@@ -9,7 +9,7 @@ type Step = IteratorResult<Uint8Array, undefined>
  */
 export class ChunkIterator implements AsyncIterableIterator<Uint8Array> {
   readonly #stream: Readable
-  #nodes: AsyncIterator<Uint8Array, undefined> | undefined
+  #inherited: AsyncIterator<Uint8Array, undefined> | undefined
 
   constructor(stream: Readable) {
     this.#stream = stream
@@ -17,17 +17,17 @@ export class ChunkIterator implements AsyncIterableIterator<Uint8Array> {
 
   next(): Promise<Step> {
     const stream = this.#stream
-    if (this.#nodes === undefined && !stream.destroyed) {
+    if (this.#inherited === undefined && !stream.destroyed) {
       const value: Uint8Array | null = stream.read()
       if (value !== null) return Promise.resolve({ value, done: false })
       if (hasAllItsBytes(stream)) return Promise.resolve({ value: undefined, done: true })
     }
-    this.#nodes ??= Readable.prototype[Symbol.asyncIterator].call(stream)
-    return this.#nodes.next()
+    this.#inherited ??= Readable.prototype[Symbol.asyncIterator].call(stream)
+    return this.#inherited.next()
   }
 
   async return(): Promise<Step> {
-    await this.#nodes?.return?.()
+    await this.#inherited?.return?.()
     this.#stream.destroy()
     return { value: undefined, done: true }
   }

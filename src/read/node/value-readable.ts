@@ -36,7 +36,7 @@ export class ValueReadable extends Readable implements ValueOutput<Readable> {
 
   fail(error: unknown): void {
     this.#failure = error as Error
-    // An error event is missed by whoever listens later, so it waits for the first sign of a reader.
+    // A listener that comes later would miss the error event, so the event waits for the first sign of a reader.
     if (this.#pulled || this.isHeard()) this.break(this.#failure)
   }
 
