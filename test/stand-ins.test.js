@@ -1,16 +1,89 @@
-// The requests that people test and deploy on, which have no socket behind them.
-import { IncomingMessage } from 'node:http'
+// The requests that people test and deploy on, whose body is not to be had from a socket.
+import { once } from 'node:events'
+import { IncomingMessage, request } from 'node:http'
 import { Socket } from 'node:net'
+import { buffer, json, text } from 'node:stream/consumers'
+import { promisify } from 'node:util'
+import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib'
 import express5 from 'express'
 import express4 from 'express4'
-import { collect } from 'formtap'
+import { collect, FormParser, receive } from 'formtap'
 import { urlencoded } from 'formtap/express'
+import multer from 'formtap/multer'
 import inject from 'light-my-request'
 import { createRequest, createResponse } from 'node-mocks-http'
 import serverless from 'serverless-http'
 import supertest from 'supertest'
 import { describe, expect, test } from 'vitest'
+import { serve } from './support/servers.js'
 import { FORM } from './support/tools.js'
+
+describe('a body that a platform has left in req.rawBody', () => {
+  const decompressing = express5.raw({ type: '*/*', verify: (req, _res, rawBody) => Object.assign(req, { rawBody }) })
+  const keeping = async (req, _res, next) => {
+    req.rawBody = await buffer(req)
+    next()
+  }
+  const readForm = async (req) => (await collect(req)).toObject()
+
+  async function send(platform, read, body, headers) {
+    const app = express5().use(platform, async (req, res) => res.json(await read(req, res).catch(({ code }) => code)))
+    const sending = request({ host: '127.0.0.1', port: await serve(app), method: 'POST', headers })
+    const [response] = await once(sending.end(body), 'response')
+    return json(response)
+  }
+
+  describe.each([
+    ['gzip', gzipSync],
+    ['deflate', deflateSync],
+    ['br', brotliCompressSync],
+  ])('in %s', (coding, compress) => {
+    test.each([
+      ['has decompressed it', decompressing],
+      ['has kept it as sent', keeping],
+    ])('is read if the platform %s, even where both have one length', async (_name, platform) => {
+      const values = Array.from({ length: 40 }, (_, length) => 'x'.repeat(length))
+      expect(values.some((a) => compress(`a=${a}`).length === a.length + 2)).toBe(true)
+      const headers = { ...FORM, 'content-encoding': coding }
+      for (const a of values) expect(await send(platform, readForm, compress(`a=${a}`), headers)).toEqual({ a })
+    })
+  })
+
+  test('is read without a Content-Length', async () => {
+    const headers = { ...FORM, 'content-encoding': 'gzip', 'transfer-encoding': 'chunked' }
+    for (const platform of [decompressing, keeping]) {
+      expect(await send(platform, readForm, gzipSync('é=1'), headers)).toEqual({ é: '1' })
+      expect(await send(platform, readForm, gzipSync(''), headers)).toEqual({})
+    }
+  })
+
+  test('is held to the limits', async () => {
+    const read = (req) => collect(req, { limits: { bodyBytes: 100 } })
+    const headers = { ...FORM, 'content-encoding': 'gzip' }
+    expect(await send(decompressing, read, gzipSync('a='.padEnd(101, 'x')), headers)).toBe('ERR_FORM_BODY_TOO_LARGE')
+  })
+
+  test('is not taken from a request that has yet to be read', async () => {
+    const early = (req, _res, next) => {
+      req.rawBody = Buffer.from('a=stale')
+      next()
+    }
+    expect(await send(early, readForm, 'a=1', FORM)).toEqual({ a: '1' })
+  })
+
+  test('gives its files to receive, a piped FormParser and multer', async () => {
+    const body = '--b\r\nContent-Disposition: form-data; name="f"; filename="a.txt"\r\n\r\nhello\r\n--b--\r\n'
+    const readers = [
+      async (req) => (await receive(req)).file('f').file.text(),
+      async (req) => {
+        for await (const { stream } of req.pipe(new FormParser({ multipart: true }))) return await text(stream)
+      },
+      (req, res) => promisify(multer().single('f'))(req, res).then(() => String(req.file.buffer)),
+    ]
+    const headers = { 'content-type': 'multipart/form-data; boundary=b' }
+    for (const read of readers) expect(await send(decompressing, read, body, headers)).toBe('hello')
+  })
+})
 
 describe.each([
   ['Express 4', express4],

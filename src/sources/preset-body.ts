@@ -15,8 +15,7 @@ export function presetBody(request: Request): { body: Chunk | undefined; message
   if (headers === undefined) return undefined
   const raw = rawBody !== undefined && hasEnded(request) ? asBytes(rawBody) : undefined
   if (raw) {
-    // Cloud Functions decompress the body and leave the headers as they were, so only the length can tell.
-    const decompressed = header(headers, 'content-length') !== String(raw.length)
+    const decompressed = isDecompressed(raw, header(headers, 'content-length'))
     return { body: raw, message: { headers, bodyless: raw.length === 0, decompressed } }
   }
   if (!isStandIn(request)) return undefined
@@ -41,6 +40,16 @@ export function hasParsedBody(request: Request): boolean {
   const { body } = request
   if (!isObject(body) || asBytes(body) || !isStandIn(request) || Object.keys(body).length === 0) return false
   return request.read === undefined || (isIncomingMessage(request) && request.readableLength === 0)
+}
+
+/**
+ * Cloud Functions decompress a body and leave its headers as they were, while others keep the bytes as they were sent.
+ * A changed length tells the two apart, but a small form may happen to compress to its own length.
+ */
+function isDecompressed(raw: Uint8Array, sentLength: string | undefined): boolean {
+  const isGzip = raw[0] === 0x1f && raw[1] === 0x8b
+  const startsAsText = /^[ -~\r\n]*$/.test(String.fromCharCode(...raw.subarray(0, 16)))
+  return !isGzip && (sentLength !== String(raw.length) || startsAsText)
 }
 
 function isStandIn(request: NodeStream): boolean {
