@@ -5,6 +5,7 @@ import type { FileInfo, Handlers, Run } from '../format/tokenizer.js'
 import { byHeaders, type Plan, type Planner } from '../http/plan.js'
 import { FieldList } from '../query/field-list.js'
 import type { Source } from '../sources/source.js'
+import { cutRun } from '../urlencoded/run.js'
 import { COLLECTING } from './default-limits.js'
 import { Driver, type Ending, type Sink } from './driver.js'
 import type { AnyField, ParserOptions } from './options.js'
@@ -45,6 +46,7 @@ export class Reader<Stream> implements Pollable<AnyField<Stream>>, Sink, Handler
   #error: unknown
   #wake: () => void = ignore
   #update: 'idle' | 'running' | 'stale' = 'idle'
+  #takeText: ((key: string, value: string) => void) | undefined
   #resting: Promise<void> | undefined
 
   /** The options have been checked. The source is not touched until the first `wait`. */
@@ -118,6 +120,15 @@ export class Reader<Stream> implements Pollable<AnyField<Stream>>, Sink, Handler
     if (this.#wantsSlice()) this.#driver.resume()
   }
 
+  /**
+   * Hands text fields to `take` as they are parsed, which is nearly twice as fast as polling. It lasts until a field
+   * has to be queued, or this is called without a function. While anything is queued, it does nothing.
+   */
+  bypass(take?: (key: string, value: string) => void): void {
+    const isClear = this.#next === this.#list.length && this.#reading?.isSettled !== false && this.#ending === undefined
+    this.#takeText = isClear ? take : undefined
+  }
+
   stop(reason?: unknown): void {
     if (reason === undefined && this.isAtEnd) this.#driver.unwatch()
     else this.#driver.stop(reason ?? stoppedEarly())
@@ -143,11 +154,15 @@ export class Reader<Stream> implements Pollable<AnyField<Stream>>, Sink, Handler
   // The rest is for the driver and the tokenizer.
 
   field(key: string, value: string): void {
-    this.#list.field(key, value)
+    if (this.#takeText === undefined) this.#list.field(key, value)
+    else {
+      this.hasGivenFields = true
+      this.#takeText(key, value)
+    }
   }
 
   run(run: Run): number {
-    return this.#list.run(run)
+    return this.#takeText === undefined ? this.#list.run(run) : cutRun(run, this)
   }
 
   valueStart(key: string): void {
@@ -155,6 +170,7 @@ export class Reader<Stream> implements Pollable<AnyField<Stream>>, Sink, Handler
   }
 
   fileStart(key: string, file: FileInfo | undefined): void {
+    this.#takeText = undefined
     this.#writing = new StreamedValue(key, file, this)
     this.#list.field(key, this.#writing)
   }
@@ -176,6 +192,7 @@ export class Reader<Stream> implements Pollable<AnyField<Stream>>, Sink, Handler
   settle(ending: Ending, error: unknown): void {
     this.#ending = ending
     this.#error = error
+    this.#takeText = undefined
     this.#writing?.fail(error)
     if (ending === 'died' || ending === 'stopped') {
       this.#reading?.fail(error)

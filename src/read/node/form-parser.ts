@@ -56,6 +56,8 @@ export class FormParser<
   readonly #source = new PipedSource()
   readonly #reader: Reader<Readable>
   readonly #wake = (): void => this.#pump()
+  readonly #toListener = (key: string, value: string): void =>
+    this.#await(this.#findListeners().field[0].call(this, key, value))
   /** Looked up again whenever listeners come or go, since `rawListeners` makes an array. */
   #listeners: Record<'field' | 'stream', Listener[]> | undefined
   /** How many of the listeners' promises are pending. */
@@ -77,6 +79,8 @@ export class FormParser<
         const [event] = args
         if (event === 'file') throw new TypeError("FormParser has no 'file' event; files come in its 'stream' event")
         inherited.apply(this, args)
+        // The constructor of a stream adds a listener too, before the reader is there.
+        if (#reader in this) this.#reader.bypass()
         if (event !== 'field' && event !== 'stream' && event !== undefined) return this
         this.#listeners = undefined
         if (this.#hasInput) process.nextTick(this.#wake)
@@ -116,7 +120,14 @@ export class FormParser<
   /** @internal */
   override _read(): void {
     this.#wasRead = this.#isAsked = true
+    this.#reader.bypass()
     this.#reader.update()
+  }
+
+  /** @internal */
+  override pause(): this {
+    this.#reader.bypass()
+    return super.pause()
   }
 
   /** @internal */
@@ -169,7 +180,10 @@ export class FormParser<
         const hasReader = this.#wasRead || this.readableFlowing !== null
         const isWanted = hasReader ? this.#isAsked : onField.length + onStream.length > 0
         const field = isWanted || (reader.isAtEnd && this.readableLength === 0) ? this.#poll() : undefined
-        if (!field) break
+        if (!field) {
+          if (!hasReader && onField.length === 1 && this.#busy === 0) reader.bypass(this.#toListener)
+          break
+        }
         if (hasReader) {
           this.#isAsked = false
           if (this.push(field) && this.readableFlowing) this.#isAsked = true
@@ -214,6 +228,7 @@ export class FormParser<
   #await(result: unknown): void {
     if (!isThenable(result)) return
     this.#busy++
+    this.#reader.bypass()
     result.then(
       () => --this.#busy || this.#reader.update(),
       (error: unknown) => this.destroy((error ?? new Error('A listener was rejected')) as Error),
