@@ -12,6 +12,7 @@ export default defineConfig(({ mode }) => ({
       { find: 'formtap/express', replacement: source('adapters/express/index') },
       { find: 'formtap/fastify', replacement: source('adapters/fastify/index') },
       { find: 'formtap/multer', replacement: source('adapters/multer/index') },
+      { find: 'formtap/s3', replacement: source('adapters/s3/index') },
       { find: '#platform', replacement: source('platform/node') },
     ],
   },

@@ -83,7 +83,12 @@ describe('the build', () => {
   const read = (file) => fs.readFileSync(join(app, 'node_modules/formtap/dist', file), 'utf8')
   const evaluate = (source, ...flags) => run(app, process.execPath, '--input-type=commonjs', ...flags, '-e', source)
 
-  test.each(['formtap', 'formtap/web', ...ADAPTERS.map((name) => `formtap/${name}`)])(
+  // test/toolchains has the SDK, and loads this entry with it.
+  test('formtap/s3 names the peer that is missing', () => {
+    expect(() => evaluate("require('formtap/s3')")).toThrow(/Cannot find \w+ '@aws-sdk\//)
+  })
+
+  test.each(['formtap', 'formtap/web', ...ADAPTERS.filter((name) => name !== 's3').map((name) => `formtap/${name}`)])(
     'require and import of %s give the same things',
     (entry) => {
       const source = `const required = require('${entry}')
@@ -145,8 +150,18 @@ test("the docs' code samples compile", () => {
       return file
     }),
   )
+  // Only test/toolchains has the SDK, and checks the store's types against it.
+  fs.writeFileSync(join(folder, 'sdk.d.ts'), "declare module '@aws-sdk/client-s3'")
   expect(samples.length).toBeGreaterThan(0)
   expect(
-    typeErrors(folder, ['docs-context.d.ts', ...samples], '--types', 'node', '--lib', 'es2023', '--skipLibCheck'),
+    typeErrors(
+      folder,
+      ['docs-context.d.ts', 'sdk.d.ts', ...samples],
+      '--types',
+      'node',
+      '--lib',
+      'es2023',
+      '--skipLibCheck',
+    ),
   ).toBe('')
 })
