@@ -28,18 +28,18 @@ export async function putObject(client: Client, params: Params, signal: AbortSig
   const failure = new AbortController()
   const abortSignal = AbortSignal.any([signal, failure.signal])
   let mayExist = false
+  let creating: Promise<unknown> | undefined
 
   /** After a failure no call starts, and parts are cancelled. Other calls go on, as their answers say what to undo. */
   async function send(command: { input: { PartNumber?: number; Body?: unknown; MultipartUpload?: object } }) {
     abortSignal.throwIfAborted()
     const { PartNumber, Body, MultipartUpload } = command.input
-    if (!PartNumber && (Body || MultipartUpload)) mayExist = true
-    try {
-      return await client.send(command, PartNumber ? { abortSignal } : undefined)
-    } catch (error) {
-      failure.abort(error)
-      throw error
-    }
+    const answer = client.send(command, PartNumber ? { abortSignal } : undefined)
+    // Without a body or a list of parts, the call creates a multipart upload. With one, it is a part or makes the object.
+    if (!Body && !MultipartUpload) creating = answer
+    else if (!PartNumber) mayExist = true
+    answer.catch((error) => failure.abort(error))
+    return answer
   }
 
   /** S3 may have made the object although its answer was lost. */
@@ -58,7 +58,8 @@ export async function putObject(client: Client, params: Params, signal: AbortSig
     return (await upload.done()).ETag
   } catch (error) {
     failure.abort(error)
-    const UploadId = upload.uploadId
+    // Older versions of lib-storage reject while the upload is still being created.
+    const { UploadId } = ((await creating?.catch(ignore)) ?? {}) as { UploadId?: string }
     if (UploadId) await client.send(new AbortMultipartUploadCommand({ Bucket, Key, UploadId })).catch(ignore)
     if (mayExist) await deleteIfOurs().catch(ignore)
     throw abortSignal.reason

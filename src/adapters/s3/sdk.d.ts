@@ -12,7 +12,6 @@ declare module '@aws-sdk/client-s3' {
 declare module '@aws-sdk/lib-storage' {
   export class Upload {
     constructor(options: { client: object; params: object; leavePartsOnError: boolean })
-    readonly uploadId: string | undefined
     done(): Promise<{ ETag: string }>
   }
 }
