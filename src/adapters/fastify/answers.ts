@@ -1,6 +1,8 @@
 // What happens to a refusal, and to an upload's files, on the way to the answer.
+import { STATUS_CODES } from 'node:http'
 import { errorCodes, type FastifyInstance, type FastifyRequest } from 'fastify'
 import { FormError } from '../../core/errors.js'
+import { removeFiles } from './upload.js'
 
 /** Errors after which the rest of the body is being discarded. */
 const refusals = new WeakSet<object>()
@@ -21,28 +23,21 @@ export function addAnswerHooks(fastify: FastifyInstance): void {
     // Closing the connection under a client that is still sending would cost it the answer.
     if (refusals.has(error)) reply.removeHeader('connection')
     if (error instanceof FormError && error.issues) invalidForms.set(request, error)
-    removeFiles(request, done)
+    removeFiles(request)
+    done()
   })
   fastify.addHook('onSend', (request, reply, payload, done) => {
-    if (reply.statusCode < 400) done(null, payload)
-    else removeFiles(request, () => done(null, withIssues(payload, invalidForms.get(request))))
+    if (reply.statusCode < 400) return done(null, payload)
+    // An application may refuse a request by its status alone, without throwing.
+    removeFiles(request)
+    done(null, withIssues(payload, invalidForms.get(request)))
   })
-}
-
-function removeFiles({ upload, log }: FastifyRequest, done: () => void): void {
-  if (!upload) {
-    done()
-    return
-  }
-  upload[Symbol.asyncDispose]()
-    .catch((error: unknown) => log.error({ err: error }, 'An uploaded file could not be removed'))
-    .then(done)
 }
 
 /** Fastify's default answer has four members and no way to add one. An error handler's own answer is left alone. */
 function withIssues(payload: unknown, error: FormError | undefined): unknown {
   if (error === undefined) return payload
   const { statusCode, code, message, issues } = error
-  const usual = { statusCode, code, error: 'Unprocessable Entity', message }
+  const usual = { statusCode, code, error: STATUS_CODES[statusCode], message }
   return payload === JSON.stringify(usual) ? JSON.stringify({ ...usual, issues }) : payload
 }

@@ -1,9 +1,8 @@
-// The three things that a route's `request.body` can be: a whole form, fields as they arrive, or an upload's data.
+// Reads `request.body` as a whole form or, on a route with `config.formStream`, as fields that arrive one by one.
 import { errorCodes, type FastifyRequest } from 'fastify'
 import { checkOptions } from '../../core/check-options.js'
 import { bodyTooLarge } from '../../core/errors.js'
 import { MULTIPART_TYPE, readContentType } from '../../http/headers.js'
-import { nest } from '../../nest/nest.js'
 import { RecordBuilder } from '../../query/record.js'
 import { STREAMING } from '../../read/default-limits.js'
 import { Driver } from '../../read/driver.js'
@@ -12,12 +11,9 @@ import { openNodeStream } from '../../read/node/value-readable.js'
 import { PARSER_RULES, type ParserOptions } from '../../read/options.js'
 import { Preview } from '../../read/preview.js'
 import { Reader } from '../../read/reader.js'
-import { NODE } from '../../receive/node.js'
-import { type AnyOptions, nestOptionsOf } from '../../receive/options.js'
-import { receiveFrom } from '../../receive/receive.js'
 import { discard } from '../../sources/discard.js'
 import { FRAMEWORK_LIMITS, toBuffer } from '../whole-body.js'
-import { type FormtapOptions, type PerRequest, readingOptions, type UploadOptions } from './options.js'
+import { type FormtapOptions, type PerRequest, readingOptions } from './options.js'
 import { keepForHandler, type Payload, payloadPlanner, payloadSource } from './payload.js'
 
 export type Done = (error: Error | null, body?: unknown) => void
@@ -84,30 +80,6 @@ export async function streamBody(
   const options = readingOptions(plugin, limit, own)
   reader = new Reader(source, payloadPlanner(request, payload)(options, STREAMING), options, openNodeStream)
   return iterateFields(reader)
-}
-
-/** Sets `request.upload`, and gives its data. `limit` is the route's own, if it has one. */
-export async function receiveBody(
-  request: FastifyRequest,
-  payload: Payload,
-  plugin: FormtapOptions,
-  limit: number | undefined,
-  config: PerRequest<UploadOptions>,
-): Promise<unknown> {
-  let isRead = false
-  const source = payloadSource(request, payload, Infinity)
-  keepForHandler(request, payload, source, () => isRead)
-  const own = typeof config === 'function' ? await config(request) : config
-  // Without a schema, the options of `nest` are for `request.body`, and `receive` has no use for them.
-  const options = readingOptions(plugin, limit, own.schema ? own : { ...own, ...nestOptionsOf({}) })
-  isRead = true
-  request.upload = (await receiveFrom(
-    () => source,
-    options as AnyOptions,
-    NODE,
-    payloadPlanner(request, payload),
-  )) as never
-  return own.schema ? request.upload.data : nest(request.upload.form, nestOptionsOf(own))
 }
 
 export function refuseType({ raw }: FastifyRequest): Error {

@@ -1,4 +1,5 @@
 import type { FastifyInstance, FastifyPluginAsync, FastifyRequest } from 'fastify'
+import { symbolNamed } from '../../core/symbols.js'
 import { FORM_TYPE, MULTIPART_TYPE, readContentType } from '../../http/headers.js'
 import { iterateFields, streamingReader } from '../../read/fields.js'
 import { openNodeStream } from '../../read/node/value-readable.js'
@@ -6,7 +7,7 @@ import type { ParserOptions } from '../../read/options.js'
 import { iterableSource } from '../../sources/iterator.js'
 import '../../specimens.js'
 import { addAnswerHooks, toFastifyError } from './answers.js'
-import { type Done, declaredLength, readBody, receiveBody, refuseType, streamBody } from './bodies.js'
+import { type Done, declaredLength, readBody, refuseType, streamBody } from './bodies.js'
 import {
   checkPluginOptions,
   type FormtapOptions,
@@ -16,6 +17,7 @@ import {
 } from './options.js'
 import type { Payload } from './payload.js'
 import { restoreType, routeToFormParser } from './routing.js'
+import { receiveBody } from './upload.js'
 
 export type { FormtapOptions }
 
@@ -32,29 +34,33 @@ declare module 'fastify' {
   }
 }
 
-/** Marks a route that has a limit of its own. Afterwards Fastify shows that limit no differently from the server's. */
-const OWN_LIMIT = Symbol('formtap.ownLimit')
+let contextKey: symbol | undefined
+
+/** The route's own `bodyLimit`, if it has one. Where that equals the server's, only Fastify's internals show it. */
+function routeLimit(request: FastifyRequest, shown: number, serverLimit: number): number | undefined {
+  if (shown !== serverLimit) return shown
+  if (!contextKey || !(contextKey in request)) contextKey = symbolNamed(request, 'fastify.context')
+  return (contextKey && Reflect.get(request, contextKey)._parserOptions?.limit) ?? undefined
+}
 
 async function register(fastify: FastifyInstance, options: FormtapOptions): Promise<void> {
   checkPluginOptions(options)
   const serverLimit = fastify.initialConfig.bodyLimit as number
   if (!fastify.hasRequestDecorator('upload')) fastify.decorateRequest('upload')
-  fastify.addHook('onRoute', (route) => {
-    if (route.bodyLimit !== undefined) route.config = Object.assign({ [OWN_LIMIT]: true }, route.config)
-  })
   fastify.addHook('preParsing', (request, _reply, _payload, done) => done(sortRequest(request)))
   addAnswerHooks(fastify)
   fastify.addContentTypeParser(FORM_TYPE, (request: FastifyRequest, payload: Payload, done: Done): void => {
     restoreType(request)
     const { bodyLimit, config } = request.routeOptions
-    // onRoute misses routes that were added before the plugin had loaded.
-    const ownLimit = bodyLimit !== serverLimit || OWN_LIMIT in config ? bodyLimit : undefined
+    const ownLimit = routeLimit(request, bodyLimit, serverLimit)
     const limit = ownLimit ?? (options.bodyLimit || serverLimit)
     const finish: Done = (error, body) => done(error && toFastifyError(error), body)
     const reading = config.upload
       ? receiveBody(request, payload, options, ownLimit, config.upload)
       : config.formStream && streamBody(request, payload, options, limit, config.formStream)
-    if (reading) reading.then((body) => done(null, body), finish)
+    // To Fastify, a falsy error would mean success.
+    const fail = (error?: Error): void => finish(error || new Error("The route's options failed without an error"))
+    if (reading) reading.then((body) => done(null, body), fail)
     else readBody(request, payload, options, limit, finish)
   })
 }

@@ -25,8 +25,9 @@ export interface FormtapOptions {
   inflateRatio?: number | undefined
 }
 
-/** A route's options, or a function that makes them for each request. */
-export type PerRequest<Options> = Options | ((request: FastifyRequest) => Options | Promise<Options>)
+/** A route's options, or a function that makes them for each request. Without `call`, any function would pass. */
+export type PerRequest<Options> =
+  (Options & { call?: never }) | ((request: FastifyRequest) => Options | Promise<Options>)
 
 /** What a route's `config.upload` holds. A store's functions are the route's own, so what they store may be anything. */
 export type UploadOptions = ReceiveOptions & StoreOptions<Readable, unknown, string, 'memory', never>
