@@ -9,6 +9,7 @@ import { urlencoded } from 'formtap/express'
 import { describe, expect, test } from 'vitest'
 import { deferred, post, serve, startPost } from './support/servers.js'
 import { FORM } from './support/tools.js'
+import { firstUncaught } from './support/uncaught.js'
 
 const charset = (label) => ({ headers: { 'content-type': `${FORM['content-type']}; charset=${label}` } })
 const encoded = (coding) => ({ headers: { 'content-encoding': coding } })
@@ -333,4 +334,29 @@ test.each([
     expect(() => urlencoded(options)).toThrow(TypeError)
     expect(() => urlencoded(options)).toThrow(error.message)
   }
+})
+
+test.each([
+  ['a small form', 'a=1', {}],
+  ['a large one', 'a[b][]=1&'.repeat(100_000), {}],
+  ['a compressed one', zlib.gzipSync('a=1'), encoded('gzip')],
+  ['a refusal', 'a=%FF', {}],
+  ['a refusal by the headers', 'a=1', charset('other')],
+])('what next throws after %s is an uncaught exception', async (_name, body, options) => {
+  const error = new Error('no')
+  let calls = 0
+  const parse = urlencoded({ extended: true, limit: '1mb', parameterLimit: Infinity })
+  const port = await serve((req, res) =>
+    parse(req, res, () => {
+      calls++
+      res.end()
+      throw error
+    }),
+  )
+  let sent
+  const caught = await firstUncaught(() => {
+    sent = post(port, body, options)
+  })
+  await sent
+  expect([caught, calls]).toEqual([['uncaughtException', error], 1])
 })

@@ -10,8 +10,9 @@ import multer from 'formtap/multer'
 import original from 'multer'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { file, folder, form, leftIn, mount, outcome, send, sendMost, text } from './support/multer.js'
-import { deferred } from './support/servers.js'
+import { deferred, serve } from './support/servers.js'
 import { turn } from './support/tools.js'
+import { firstUncaught } from './support/uncaught.js'
 
 const BIG = Buffer.alloc(2 ** 20)
 const TWO = form(file('f', 'small'), file('f', 'large', BIG))
@@ -262,4 +263,19 @@ test.each(['any', 'none'])('next has the AsyncLocalStorage context after %s()', 
   const upload = multer({ dest: folder() })[method]()
   const middleware = (req, res, next) => context.run('mine', upload, req, res, () => next(context.getStore()))
   expect((await outcome(middleware, TWO)).error).toBe('mine')
+})
+
+test.each([
+  ['a success', {}],
+  ['a refusal', { limits: { files: 0 } }],
+  ['a filter', { fileFilter: async (_req, _file, done) => done(null, true) }],
+])('what next throws after %s is an uncaught exception', async (_name, options) => {
+  const next = vi.fn(throws)
+  const port = await serve((req, res) => multer(options).any()(req, res, () => next(res.end())))
+  let sent
+  const caught = await firstUncaught(() => {
+    sent = send(port, ONE)
+  })
+  await sent
+  expect([caught, next.mock.calls.length]).toEqual([['uncaughtException', NO], 1])
 })

@@ -231,6 +231,23 @@ describe('unlike multer', () => {
     expect((await outcome(ours({ defParamCharset: 'windows-1251' }).none(), body)).body).toEqual({ да: 'é' })
   })
 
+  test.each([
+    ['is used for text that is not UTF-8', {}, '\xe4\xe0', 'да'],
+    ['is not used for text that is', {}, '\xc3\xa9', 'é'],
+    ['gives way to the options', { defCharset: 'latin1', defParamCharset: 'latin1' }, '\xe4\xe0', 'äà'],
+  ])("the Content-Type's charset %s", async (_name, options, sent, read) => {
+    const raw = String(form(text('@', '@'), file('@', '@'))).replaceAll('@', sent)
+    const headers = { 'content-type': `${TYPE}; charset=windows-1251` }
+    const { body, files } = await outcome(ours(options).any(), Buffer.from(raw, 'latin1'), headers)
+    expect([body, files[0].fieldname, files[0].originalname]).toEqual([{ [read]: read }, read, read])
+  })
+
+  test('req.rawBody is read if a platform has consumed the request', async () => {
+    const before = async (req) => Object.assign(req, { rawBody: await buffer(req) })
+    const run = (multer) => outcome(multer().any(), form(file('f')), {}, { before })
+    expect([(await run(theirs)).error.message, name(await run(ours))]).toEqual(['Unexpected end of form', 'a.txt'])
+  })
+
   test('an unknown charset', () => {
     expect(() => ours({ defCharset: 'utf-16le' })).toThrow('Expected defCharset to be')
   })
