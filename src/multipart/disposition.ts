@@ -68,35 +68,31 @@ function tokenEnd(value: string, start: number): number {
   return semicolon === -1 ? value.length : semicolon
 }
 
-/** The text of `name` or `filename`. One with a star wins over numbered pieces, and those over the plain one. */
+/** The text of `name` or `filename`. */
 function readName(parameters: Parameters, name: string, offset: number): string | undefined {
-  const joined = parameters.has(`${name}*`) ? undefined : joinPieces(parameters, name, offset)
-  const extended = (joined ?? parameters).get(`${name}*`)
-  if (extended === undefined) {
-    const plain = (joined ?? parameters).get(name)
+  const pieces = piecesOf(parameters, name, offset)
+  if (!pieces.some(({ isEscaped }) => isEscaped)) {
+    const plain = pieces.length > 0 ? pieces.map(({ text }) => text).join('') : parameters.get(name)
     return plain && decodeWords(plain.replace(/%22|%0D|%0A|\\"/g, (escaped) => ESCAPES[escaped]))
   }
-  const text = decodeExtended(extended)
+  const escaped = pieces.map(({ text, isEscaped }) => (isEscaped ? text : text.replaceAll('%', '%25'))).join('')
+  // Only an escaped first piece starts with a charset and a language.
+  const text = decodeExtended(pieces[0].isEscaped ? escaped : `''${escaped}`)
   if (text === undefined) throw invalidMultipart(`A part's ${name}* is not text in a charset that it names`, offset)
   return text
 }
 
-/** RFC 2231 cuts a long value into `name*0`, `name*1` and so on. Gives the one parameter that they stand for. */
-function joinPieces(parameters: Parameters, name: string, offset: number): Parameters | undefined {
-  let count = 0
-  for (const key of parameters.keys()) if (key.startsWith(`${name}*`)) count++
-  if (count === 0) return undefined
-  const pieces = Array.from({ length: count }, (_, index) => {
-    // A second star marks a piece that has escapes.
+/** By RFC 2231, a value is in `name*`, or else in `name*0`, `name*1` and so on. A final star marks escaped text. */
+function piecesOf(parameters: Parameters, name: string, offset: number): { text: string; isEscaped: boolean }[] {
+  const whole = parameters.get(`${name}*`)
+  if (whole !== undefined) return [{ text: whole, isEscaped: true }]
+  const keys = [...parameters.keys()].filter((key) => key.startsWith(`${name}*`))
+  return keys.map((_, index) => {
     const escaped = parameters.get(`${name}*${index}*`)
     const text = escaped ?? parameters.get(`${name}*${index}`)
     if (text === undefined) throw invalidMultipart(`The pieces of a part's ${name} are not numbered 0, 1, 2`, offset)
     return { text, isEscaped: escaped !== undefined }
   })
-  if (!pieces.some(({ isEscaped }) => isEscaped)) return new Map([[name, pieces.map(({ text }) => text).join('')]])
-  const escaped = pieces.map(({ text, isEscaped }) => (isEscaped ? text : text.replaceAll('%', '%25'))).join('')
-  // Only an escaped first piece starts with a charset and a language.
-  return new Map([[`${name}*`, pieces[0].isEscaped ? escaped : `''${escaped}`]])
 }
 
 function malformed(offset: number): FormError {

@@ -1,4 +1,4 @@
-import { indexOfByte } from '#platform'
+import { byteString, indexOfByte } from '#platform'
 import { Byte, ByteBuffer, type Chunk } from '../core/bytes.js'
 import { bodyTooLarge } from '../core/errors.js'
 import { Cost } from '../core/pacer.js'
@@ -10,7 +10,6 @@ import { Line, readLine } from './boundary-line.js'
 import { bareLineFeed, headerTooLarge, invalidMultipart, strayBytes } from './faults.js'
 import { type PartHead, readHead } from './part-head.js'
 import { PartReader } from './part-reader.js'
-import { Preamble } from './preamble.js'
 import { Span } from './span.js'
 import { recogniseHead } from './usual-head.js'
 
@@ -25,6 +24,7 @@ const enum State {
 
 /** How much of a chunk is copied at a time, to decide the bytes that the one before left open. */
 const JOIN_BYTES = 256
+const BOM = '\xef\xbb\xbf'
 
 /** Finds the parts of a `multipart/form-data` body (RFC 7578). No field, error or offset depends on the chunks. */
 export class MultipartMachine implements FormatTokenizer {
@@ -39,7 +39,6 @@ export class MultipartMachine implements FormatTokenizer {
   /** How many bytes of an unfinished head have been searched for its end. */
   #searched = 0
   #parsedHeadBytes = 0
-  #preamble: Preamble | undefined
   #state = State.Preamble
   /** The last place in this part where other bytes followed a closing boundary, which made it data; or -1. */
   #strayOffset = -1
@@ -123,16 +122,29 @@ export class MultipartMachine implements FormatTokenizer {
     return span.bytes.length
   }
 
-  /** Returns where the bytes after the first boundary, or the undecided, begin. */
+  /**
+   * Returns where the bytes after the first boundary, or the undecided, begin. Unlike the later ones it may follow a
+   * BOM or a bare LF. Other text before it on its line is an error, since passing over it would drop the first part.
+   */
   #skipPreamble(span: Span, from: number, last: boolean): number {
-    for (let at = from; ; ) {
+    const { bytes, offset } = span
+    const length = this.#delimiter.length - 2
+    let text: string | undefined
+    // The undecided bytes start with a few that were searched already, which show what a boundary follows.
+    for (let at = offset + from === 0 ? 0 : from + BOM.length; ; at += length) {
       // Nearly every body starts with its boundary, and needs no search.
-      const isFirst = span.offset + at === 0 && this.#delimiter.startsBare(span.view, 0, span.bytes.length)
-      this.#preamble ??= isFirst ? undefined : new Preamble(this.#delimiter.boundary)
-      const start = this.#preamble?.find(span, at) ?? 0
-      at = start + this.#delimiter.length - 2
-      const line = this.#readLine(span, at, last)
-      if (line === Line.Undecided) return start
+      if (offset + at > 0 || !this.#delimiter.startsBare(span.view, 0, bytes.length)) {
+        text ??= byteString(bytes, 0, bytes.length)
+        const start = text.indexOf(`--${this.#delimiter.boundary}`, at)
+        if (start === -1) return Math.max(from, Math.max(at, bytes.length - length + 1) - BOM.length)
+        at = start
+        const followsBom = offset + at === BOM.length && text.startsWith(BOM)
+        if (bytes[at - 1] !== Byte.LineFeed && !followsBom) {
+          throw invalidMultipart('The first boundary has other text before it on its line', offset + at, 'unfinished')
+        }
+      }
+      const line = this.#readLine(span, at + length, last)
+      if (line === Line.Undecided) return Math.max(from, at - BOM.length)
       if (line !== Line.Data) return this.#passBoundary(span, line)
     }
   }

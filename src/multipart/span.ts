@@ -3,7 +3,7 @@ import { type Charset, REPLACEMENT, UTF8 } from '../text/charset.js'
 
 /** A substring keeps its parent alive, so this also bounds what one kept field can pin. */
 const WINDOW_BYTES = 1024
-export const SHORT_BYTES: number = WINDOW_BYTES / 2
+const SHORT_BYTES = WINDOW_BYTES / 2
 /** Enough for what usually follows the name in a file's head. */
 const HEAD_BYTES = 128
 const HIGH_BITS = 0x80808080 | 0
@@ -44,7 +44,7 @@ export class Span {
 
   /** As `Charset.toText`. No call asks for bytes before those of the last. */
   text(from: number, to: number, charset: Charset, strict: boolean): string | undefined {
-    if (to - from <= SHORT_BYTES && charset.keepsAscii && this.#isAscii(from, to)) return this.byteText(from, to)
+    if (to - from <= SHORT_BYTES && charset.keepsAscii && this.#isAscii(from, to)) return this.#byteText(from, to)
     if (charset === UTF8) {
       this.#readUtf8 ??= utf8Reader(this.#memory as ArrayBuffer)
       const text = this.#readUtf8(this.#start + from, this.#start + to)
@@ -54,7 +54,7 @@ export class Span {
   }
 
   /** One character for each of up to `SHORT_BYTES` bytes. */
-  byteText(from: number, to: number): string {
+  #byteText(from: number, to: number): string {
     if (to > this.#windowEnd) {
       const size = this.#followsFile ? to - from + HEAD_BYTES : WINDOW_BYTES
       this.#followsFile = false

@@ -26,8 +26,8 @@ export interface MultipartTokenizerOptions extends TokenizerOptions {
 const RULES: Rules = { boundary: STRING, ...TOKENIZER_RULES }
 const HANDLER_NAMES = ['field', 'fileStart', 'fileData', 'fileEnd', 'valueStart', 'valueData', 'valueEnd'] as const
 
-/** The search for a boundary counts in 32-bit integers, so a larger chunk is parsed in pieces. */
-const LARGEST_PIECE = 1024 * MiB
+/** The search for the first boundary makes a string of a chunk, so a larger one is parsed in pieces. */
+const LARGEST_PIECE = 16 * MiB
 
 /**
  * The incremental parser of `multipart/form-data` bodies, with no I/O in it. Chunks may be cut anywhere, and no view
