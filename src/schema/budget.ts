@@ -18,21 +18,23 @@ export const enum Weight {
 
 /** Bounds the data that a schema is given, beyond what the limit on a form's fields bounds already. */
 export class Budget {
+  /** Raising `containers` raises the other bounds by this factor. */
+  readonly scale: number
+  /** How many places of the data the form had nothing for, whether or not they were filled. */
+  unsent = 0
   #containers: number
   readonly #mostContainers: number
-  readonly #mostUnits: number
   #units = 0
 
-  /** Raising `mostContainers` raises the rest in proportion. */
   constructor(containers: number, mostContainers: number) {
     this.#containers = containers
     this.#mostContainers = mostContainers
-    this.#mostUnits = DEFAULT_UNITS * Math.max(1, mostContainers / SCHEMA_CONTAINERS)
+    this.scale = Math.max(1, mostContainers / SCHEMA_CONTAINERS)
   }
 
   /** Roughly how many values there are beside the form's fields. */
   get size(): number {
-    return this.#containers + this.#units / Weight.JsonValue
+    return this.#containers + this.unsent + this.#units / Weight.JsonValue
   }
 
   addContainer(): void {
@@ -41,7 +43,7 @@ export class Budget {
 
   spend(units: number): void {
     this.#units += units
-    if (this.#units <= this.#mostUnits) return
+    if (this.#units <= DEFAULT_UNITS * this.scale) return
     const reason = 'The form makes too many values for its schema to check'
     throw new FormError('ERR_FORM_TOO_MANY_FIELDS', reason, { option: 'containers' })
   }

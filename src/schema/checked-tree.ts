@@ -1,17 +1,17 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
 import { isObject, type Rule } from '../core/check-options.js'
-import type { FormIssue } from '../core/errors.js'
+import { FormError, type FormIssue } from '../core/errors.js'
 import { DEFAULT_DEPTH, type NestOptions } from '../nest/options.js'
 import { Tree } from '../nest/tree.js'
 import { Budget } from './budget.js'
 import { Conversion } from './conversion.js'
 import { invalidForm } from './invalid.js'
-import { checkInSamples, pathOf, type Verdict } from './sampled-check.js'
 import { type Shape, shapeOf } from './shape.js'
 import { Spelling } from './spelling.js'
+import { survey } from './survey.js'
 
-/** A form with fewer values cannot have enough issues to matter, and goes to the schema whole. */
-const FEW_VALUES = 1000
+/** A form with fewer values, sent or not, cannot have enough issues to matter. */
+const MANY_VALUES = 10_000
 
 export const SCHEMA: Rule = [
   'a Standard Schema',
@@ -45,17 +45,22 @@ export class CheckedTree<Output> extends Tree {
     const levels = (this.#options.depth ?? DEFAULT_DEPTH) + 1 - firstSegment
     const conversion = new Conversion(this, budget, levels, this.hasJsonParts)
     const data = conversion.convert(this.takeUnfinished(), this.#shape)
-    const settle = (verdict: Verdict<Output>): Output => {
-      if (!verdict.issues && conversion.issues.length === 0) return verdict.value
+    const settle = (result: StandardSchemaV1.Result<Output>): Output => {
+      if (!result.issues && conversion.issues.length === 0) return result.value
       const spelling = new Spelling(keys, firstSegment, this.#options)
-      throw invalidForm(spellIssues(verdict.issues ?? [], conversion, spelling, data), 'isPartial' in verdict)
+      throw invalidForm(spellIssues(result.issues ?? [], conversion, spelling, data))
     }
-    const verdict =
-      keys.length + budget.size < FEW_VALUES
-        ? this.#schema['~standard'].validate(data)
-        : checkInSamples(this.#schema, data, this.mostContainers)
-    return 'then' in verdict ? verdict.then(settle) : settle(verdict)
+    const isLarge = keys.length + budget.size > MANY_VALUES
+    const faults = isLarge || conversion.hasUncounted ? survey(data, this.#shape, budget) : undefined
+    const result = faults ? { issues: faults } : this.#schema['~standard'].validate(data)
+    return 'then' in result ? result.then(settle, isLarge ? refuseOverflow : undefined) : settle(result)
   }
+}
+
+/** Zod passes all the issues of a list as the arguments of one call, and rejects if they do not fit on the stack. */
+function refuseOverflow(cause: unknown): never {
+  if (!(cause instanceof RangeError)) throw cause
+  throw new FormError('ERR_FORM_TOO_MANY_FIELDS', 'The form has more issues than its schema can report', { cause })
 }
 
 /** The conversion's issues, and then the schema's. It is a generator, because an error has room for only so many. */
@@ -71,7 +76,7 @@ function* spellIssues(
     yield { key: spelling.keyAt(path, data, conversion), path, message }
   }
   for (const issue of found) {
-    const path = pathOf(issue)
+    const path = Array.from(issue.path ?? [], (step) => (isObject(step) ? step.key : step))
     // At a refused place the schema saw only a placeholder, so its own issue there would mislead.
     if (!refused.has(pathId(path))) yield { key: spelling.keyAt(path, data, conversion), path, message: issue.message }
   }

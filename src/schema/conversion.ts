@@ -1,9 +1,10 @@
 import { isObject } from '../core/check-options.js'
+import { isRecord } from '../core/kinds.js'
 import { Branch } from '../nest/branch.js'
 import { type Child, KeyBranch, type Leaf, Repeats } from '../nest/nodes.js'
 import type { Tree } from '../nest/tree.js'
 import type { Budget } from './budget.js'
-import { eachContainer, JsonPart, parseJson } from './json.js'
+import { JsonPart, parseJson } from './json.js'
 import {
   isFilePlace,
   type ListShape,
@@ -36,6 +37,8 @@ const LOOKS_LIKE_JSON = /^(?:\s*[[{]|null$)/
 export class Conversion {
   /** The faults that the schema could not be relied on to find. */
   readonly issues: Issue[] = []
+  /** Whether the result has lists or objects that were not converted, so that what they lack was not counted. */
+  hasUncounted = false
   readonly #tree: Tree
   readonly #budget: Budget
   readonly #depth: number
@@ -104,6 +107,7 @@ export class Conversion {
   }
 
   #fromJson(text: string, { takes, lists, objects }: Shape): unknown {
+    this.hasUncounted = true
     const levels = this.#depth - this.#path.length
     const value = this.issues.length < MOST_ISSUES ? parseJson(text, levels, this.#budget) : undefined
     if (value === undefined) return this.#refuse('Expected valid JSON')
@@ -130,8 +134,9 @@ export class Conversion {
 
   /** What `nest` would make of a branch. */
   #asSent(branch: Branch<Leaf>): unknown {
+    this.hasUncounted = true
     const value = this.#tree.toValue(branch)
-    if (this.#hasJsonParts) eachContainer(value, unwrapJsonParts)
+    if (this.#hasJsonParts) unwrapJsonParts(value)
     return value
   }
 
@@ -182,6 +187,13 @@ export class Conversion {
   }
 }
 
-function unwrapJsonParts(container: Record<string, unknown>): void {
-  for (const [name, value] of Object.entries(container)) if (value instanceof JsonPart) container[name] = value.sent
+/** It does not recurse, since depth may be unlimited. */
+function unwrapJsonParts(root: unknown): void {
+  const containers = [root] as Record<string, unknown>[]
+  for (const container of containers) {
+    for (const [name, value] of Object.entries(container)) {
+      if (value instanceof JsonPart) container[name] = value.sent
+      else if (Array.isArray(value) || isRecord(value)) containers.push(value as Record<string, unknown>)
+    }
+  }
 }

@@ -11,6 +11,7 @@ export interface Keywords {
   type?: string | string[] | undefined
   const?: unknown
   enum?: unknown[]
+  default?: unknown
   format?: string
   properties?: Record<string, JsonSchema>
   patternProperties?: Record<string, JsonSchema>

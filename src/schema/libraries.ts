@@ -46,6 +46,11 @@ function describeZod(describe: Describe): Keywords {
   }
 }
 
+interface ValibotContext {
+  valibotSchema: ValibotSchema
+  jsonSchema: Keywords
+}
+
 interface ValibotSchema {
   type: string
   wrapped?: ValibotSchema
@@ -64,9 +69,12 @@ function describeValibot(describe: Describe): Keywords {
   for (let pass = 1; ; pass++) {
     const known = names.size
     const definitions = Object.fromEntries(Array.from(names, ([schema, name]) => [name, schema]))
-    const overrideSchema = ({ valibotSchema }: { valibotSchema: ValibotSchema }): Keywords | undefined => {
+    const overrideSchema = ({ valibotSchema, jsonSchema }: ValibotContext): Keywords | undefined => {
       const { type, wrapped } = valibotSchema
-      if (wrapped === undefined || !VALIBOT_WRAPPERS.includes(type)) return undefined
+      if (wrapped === undefined || !VALIBOT_WRAPPERS.includes(type)) {
+        // Zod marks its `catch` with a default, and Valibot does not mark its `fallback` at all.
+        return 'fallback' in valibotSchema ? { ...jsonSchema, default: null } : undefined
+      }
       if (!names.has(wrapped)) names.set(wrapped, `wrapped${names.size}`)
       const $ref = `#/$defs/${names.get(wrapped)}`
       return type === 'non_optional' ? { $ref } : { $ref, not: { type: 'null' } }

@@ -3,7 +3,19 @@ import type { StandardSchemaV1 } from '@standard-schema/spec'
 import { toSlot } from '../nest/branch.js'
 import { DEFAULT_DEPTH, type NestOptions } from '../nest/options.js'
 import { toPath } from '../nest/split-key.js'
-import { type ListShape, memberShape, type Shape, shapeOf, Takes, takesFile, takesStructure } from './shape.js'
+import {
+  ANYTHING,
+  anyOf,
+  isFilePlace,
+  type ListShape,
+  memberShape,
+  type Shape,
+  shapeOf,
+  Takes,
+  takesFile,
+  takesStructure,
+  UNKNOWN,
+} from './shape.js'
 
 /** What a schema asks of the files under a key. A member is `undefined` where it sets no bound. */
 export interface FileRule {
@@ -20,20 +32,19 @@ export interface Place {
   takesJson: boolean
 }
 
-/** The shapes that a key may lead to, each with the number of such places that share its counting key. */
-type Reached = Map<Shape, number>
-
 /** What a schema provides for at a form key. In a union, the most lenient member decides. */
 export function placeInSchema(schema: StandardSchemaV1, key: string, options: NestOptions): Place {
   const path = toPath(key, options.dots ?? true)
   if (path.length - 1 > (options.depth ?? DEFAULT_DEPTH)) return { file: undefined, takesJson: false }
-  let reached: Reached = new Map([[shapeOf(schema), 1]])
+  let shape = shapeOf(schema)
+  // How many places share the key's counting key.
+  let places = 1
   for (const [level, segment] of path.entries()) {
     const isCountedTogether = level > 0 && (segment === '' || (level === path.length - 1 && isIndex(segment)))
-    reached = descend(reached, segment, isCountedTogether)
+    if (isCountedTogether) places *= mostChildren(shape, segment)
+    shape = childShape(shape, segment)
   }
-  const shapes = [...reached.keys()]
-  return { file: fileRule(reached), takesJson: shapes.some(takesStructure) && !shapes.some(takesFile) }
+  return { file: fileRule(shape, places), takesJson: takesStructure(shape) && !takesFile(shape) }
 }
 
 /** The key in brackets, without a final `[]` or index. Files with the same one count against one `maxCount`. */
@@ -62,52 +73,36 @@ function spell([name, ...segments]: string[]): string {
   return name + segments.map((segment) => `[${segment}]`).join('')
 }
 
-function descend(reached: Reached, segment: string, isCountedTogether: boolean): Reached {
-  const next: Reached = new Map()
-  for (const [shape, count] of reached) {
-    // Nothing is known of what lies below a place that JSON Schema cannot describe.
-    if (shape.takes & Takes.Opaque) reach(next, shape, Infinity)
-    for (const object of shape.objects) reach(next, memberShape(object, segment), isCountedTogether ? Infinity : count)
-    for (const list of shape.lists) {
-      if (isIndex(segment)) {
-        for (const item of itemsAt(list, segment)) reach(next, item, isCountedTogether ? count * list.maxItems : count)
-      } else {
-        // An object that is sent without an index becomes a list of one.
-        for (const object of (list.prefix[0] ?? list.rest).objects) reach(next, memberShape(object, segment), count)
-      }
-    }
-  }
-  return next
+function childShape({ takes, lists, objects }: Shape, segment: string): Shape {
+  const items = isIndex(segment) ? lists.flatMap((list) => itemsAt(list, segment)) : []
+  // An object that is sent without an index becomes a list of one.
+  const wrapped = isIndex(segment) ? [] : lists.flatMap((list) => (list.prefix[0] ?? list.rest).objects)
+  const members = [...objects, ...wrapped].map((object) => memberShape(object, segment))
+  // Nothing is known of what lies below a place that JSON Schema cannot describe.
+  return anyOf([...items, ...members, takes & Takes.Opaque ? ANYTHING : UNKNOWN])
 }
 
-function reach(reached: Reached, shape: Shape, count: number): void {
-  if (count > (reached.get(shape) ?? 0)) reached.set(shape, count)
+/** How many children a place may have under indices such as this one. */
+function mostChildren({ lists, objects }: Shape, index: string): number {
+  const isRecord = objects.some((object) => memberShape(object, index) !== UNKNOWN)
+  return isRecord ? Infinity : Math.max(1, ...lists.map((list) => list.maxItems))
 }
 
 function itemsAt({ prefix, rest }: ListShape, segment: string): Shape[] {
   return segment === '' ? [...prefix, rest] : [prefix[Number(segment)] ?? rest]
 }
 
-function fileRule(reached: Reached): FileRule | undefined {
+function fileRule(shape: Shape, places: number): FileRule | undefined {
   // A key that comes again makes a list, so it reaches a list's items as `[]` would.
-  const places = new Map(reached)
-  for (const [shape, count] of reached) {
-    if (shape.takes & Takes.Opaque) places.set(shape, Infinity)
-    for (const list of shape.lists) for (const item of itemsAt(list, '')) reach(places, item, count * list.maxItems)
-  }
-  const types = new Set<string | undefined>()
-  let maxBytes = 0
-  let maxCount = 0
-  for (const [{ takes, files }, count] of places) {
-    for (const file of takes & Takes.Opaque ? [{ type: undefined, maxBytes: Infinity }] : files) {
-      types.add(file.type)
-      maxBytes = Math.max(maxBytes, file.maxBytes)
-      maxCount = Math.max(maxCount, count)
-    }
-  }
-  if (types.size === 0) return undefined
-  const accept = types.has(undefined) ? undefined : ([...types] as string[])
-  return { accept, maxBytes: finite(maxBytes), maxCount: finite(maxCount) }
+  const lists = shape.lists.filter((list) => itemsAt(list, '').some(isFilePlace))
+  const { takes, files } = anyOf([shape, ...lists.flatMap((list) => itemsAt(list, ''))])
+  const maxCount =
+    shape.takes & Takes.Opaque ? undefined : finite(places * Math.max(1, ...lists.map((list) => list.maxItems)))
+  if (takes & Takes.Opaque) return { accept: undefined, maxBytes: undefined, maxCount }
+  if (files.length === 0) return undefined
+  const types = [...new Set(files.map((file) => file.type))]
+  const accept = types.every((type) => type !== undefined) ? types : undefined
+  return { accept, maxBytes: finite(Math.max(...files.map((file) => file.maxBytes))), maxCount }
 }
 
 function finite(bound: number): number | undefined {

@@ -25,6 +25,8 @@ export interface Shape {
   takes: number
   /** The values that it lists, as an enum or a constant. */
   literals: Set<unknown>
+  /** Whether the schema puts a value of its own in place of a missing one, and perhaps of a bad one. */
+  hasFallback: boolean
   files: FileShape[]
   lists: ListShape[]
   objects: ObjectShape[]
@@ -50,7 +52,7 @@ export interface ObjectShape {
 /** For a place of which the schema says nothing. What the form has there stays as it is. */
 export const UNKNOWN: Shape = { ...emptyShape(), takes: Takes.AnyText }
 /** For a place where the schema allows anything, files too, or which it cannot describe at all. */
-const ANYTHING: Shape = { ...emptyShape(), takes: Takes.AnyText | Takes.Opaque }
+export const ANYTHING: Shape = { ...emptyShape(), takes: Takes.AnyText | Takes.Opaque }
 
 const SCALARS = new Map([
   ['string', Takes.AnyText],
@@ -78,6 +80,7 @@ export function anyOf(choices: Shape[]): Shape {
   return {
     takes: known.reduce((takes, shape) => takes | shape.takes, 0),
     literals: new Set(known.flatMap((shape) => [...shape.literals])),
+    hasFallback: known.some((shape) => shape.hasFallback),
     files: known.flatMap((shape) => shape.files),
     lists: [...new Set(known.flatMap((shape) => shape.lists))],
     objects: [...new Set(known.flatMap((shape) => shape.objects))],
@@ -115,7 +118,7 @@ export function takesStructure({ lists, objects }: Shape): boolean {
 }
 
 function emptyShape(): Shape {
-  return { takes: 0, literals: new Set(), files: [], lists: [], objects: [] }
+  return { takes: 0, literals: new Set(), hasFallback: false, files: [], lists: [], objects: [] }
 }
 
 /** JSON Schema drops a pattern's flags. `\p{L}` needs the `u` flag, and `\-` is an error with it. */
@@ -152,6 +155,7 @@ class ShapeReader {
     const literals = 'const' in keywords ? [keywords.const] : keywords.enum
     const forbidsNull = typeof keywords.not === 'object' && keywords.not.type === 'null'
     const types = typesOf(keywords)?.filter((type) => !(forbidsNull && type === 'null'))
+    shape.hasFallback ||= 'default' in keywords
     if (keywords.preprocessed) shape.takes |= Takes.AsSent | Takes.AnyText
     if (literals) {
       for (const literal of literals) {

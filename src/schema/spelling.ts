@@ -5,7 +5,6 @@ import { keyPrefix, toPath } from '../nest/split-key.js'
 import { Tree } from '../nest/tree.js'
 import { childKey } from '../write/nested-walk.js'
 import type { Conversion } from './conversion.js'
-import { memberOf } from './sample.js'
 
 /** A name in brackets, as opposed to an index. */
 const BRACKETED_NAME = /\[\d*[^\d\]]/
@@ -36,7 +35,7 @@ export class Spelling {
       const origins = conversion.originsOf(data)
       // What lies inside JSON, or inside a text that the schema itself parses, has no input of its own.
       if (origins === 'json' || typeof data === 'string') break
-      data = memberOf(data, step)
+      data = (data as Record<PropertyKey, unknown> | null | undefined)?.[step]
       if (origins === 'whole') continue
       const name = String(origins?.[step as number] ?? step)
       const child = sent instanceof KeyBranch || sent instanceof Repeats ? sent.get(toSlot(name)) : undefined

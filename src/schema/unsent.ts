@@ -12,7 +12,9 @@ export function fillObject(
   open: readonly ObjectShape[] = NO_OBJECTS,
 ): object {
   for (const name of object.required) {
-    const value = Object.hasOwn(members, name) ? undefined : unsentValue(memberShape(object, name), budget, open)
+    if (Object.hasOwn(members, name)) continue
+    budget.unsent++
+    const value = unsentValue(memberShape(object, name), budget, open)
     if (value === undefined) continue
     budget.spend(Weight.Unsent)
     members[name] = value
@@ -23,6 +25,7 @@ export function fillObject(
 }
 
 export function fillTuple(items: unknown[], { prefix, minItems }: ListShape, budget: Budget): void {
+  budget.unsent += prefix.length
   budget.spend(Weight.Unsent * prefix.length)
   for (const [place, shape] of prefix.slice(0, minItems).entries()) {
     if (items[place] === undefined) items[place] = unsentValue(shape, budget, NO_OBJECTS)

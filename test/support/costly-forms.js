@@ -44,9 +44,15 @@ export const FORMS = {
   'recursive objects': [repeat(8000, () => `items[]${deep}[x]=`), table(Link), 422],
   'too many levels in all': [repeat(100_000, () => `items[]${deep}[x]=`), table(Chain), 413],
   'bad numbers': [badNumbers, table(numbers), 422],
+  'bad choices': [badNumbers, table(z.object({ n: z.union(times(20, (at) => z.literal(at))) })), 422],
   'bad numbers, Valibot': [badNumbers, valibot({ n: v.number() }), 422],
   'bad numbers, ArkType': [badNumbers, type({ items: type({ n: 'number' }).array() }), 422],
   'bad addresses': [badNumbers, table(z.object({ n: z.email().min(5) })), 422],
+  'more bad addresses than fit on the stack': [
+    repeat(100_000, () => 'items[0][to]=x'),
+    table(z.object({ to: z.array(z.email().min(5)) })),
+    413,
+  ],
   'bad addresses, ArkType': [badNumbers, type({ items: type({ n: 'string.email' }).array() }), 422],
   'bad addresses as JSON': [
     json(1, `{"to":[${times(99_000, () => '"x"')}]}`),
