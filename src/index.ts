@@ -1,12 +1,12 @@
 import type { Readable } from 'node:stream'
-import type { StandardSchemaV1 } from '@standard-schema/spec'
 import { iterateFields, laterSource, streamingReader } from './read/fields.js'
 import { openNodeStream } from './read/node/value-readable.js'
 import type { FieldOf, Flag, FormSource, ParserOptions, StreamSelector } from './read/options.js'
 import type { Saved } from './receive/directory.js'
 import { NODE } from './receive/node.js'
-import type { AnyOptions, InDirectory, ReceiveOptions, StoreOptions } from './receive/options.js'
-import { type Hashed, type Received, receiveFrom, type StoredAs } from './receive/receive.js'
+import type { InDirectory, ReceiveOptions, StoreOptions } from './receive/options.js'
+import { receiveFrom } from './receive/receive.js'
+import type { Inferring, Received, UsualStore } from './receive/received.js'
 import { toSource } from './sources/to-source.js'
 import './specimens.js'
 
@@ -29,15 +29,10 @@ export function fields<Selector extends StreamSelector = undefined, Multipart ex
  * A whole form of either kind, with its files checked and stored. By default it takes 1,000 files, and 32 MiB to memory
  * or 1 GiB to any other store. If it fails, what it has stored is removed first.
  */
-export function receive<
-  Stored = never,
-  Directory extends string = never,
-  Memory extends 'memory' = never,
-  Schema extends StandardSchemaV1 | undefined = undefined,
-  Hash extends string | undefined = undefined,
->(
+export function receive<Stored = unknown, Store = UsualStore<Stored>, Schema = undefined, Hash = undefined>(
   source: FormSource,
-  options: ReceiveOptions<Schema, Hash> & StoreOptions<Readable, Stored, Directory, Memory> = {},
-): Promise<Received<StoredAs<Stored, Directory, Memory, Saved> & Hashed<Hash>, Schema>> {
-  return receiveFrom(() => toSource(source), options as AnyOptions, NODE) as never
+  options?: ReceiveOptions & StoreOptions<Readable, Stored, string> & Inferring<Store, Schema, Hash>,
+): Promise<Received<Store, Stored, Schema, Hash, Saved>>
+export function receive(source: FormSource, options: object = {}): Promise<object> {
+  return receiveFrom(() => toSource(source), options, NODE)
 }

@@ -1,9 +1,9 @@
-import type { StandardSchemaV1 } from '@standard-schema/spec'
 import { iterateFields, laterSource, streamingReader } from './read/fields.js'
 import type { FieldOf, Flag, FormSource, ParserOptions, StreamSelector } from './read/options.js'
 import { openWebStream } from './read/web/value-stream.js'
-import type { AnyOptions, ReceiveOptions, StoreOptions } from './receive/options.js'
-import { type Received, receiveFrom, type StoredAs } from './receive/receive.js'
+import type { ReceiveOptions, StoreOptions } from './receive/options.js'
+import { receiveFrom } from './receive/receive.js'
+import type { Inferring, Received, UsualStore } from './receive/received.js'
 import { toSource } from './sources/to-source.js'
 
 export * from './common.js'
@@ -23,13 +23,13 @@ export function fields<Selector extends StreamSelector = undefined, Multipart ex
  * A whole form of either kind, with its files checked and stored. By default it takes 1,000 files, and 32 MiB to memory
  * or 1 GiB to a store of your own. If it fails, what it has stored is removed first.
  */
-export function receive<
-  Stored = never,
-  Memory extends 'memory' = never,
-  Schema extends StandardSchemaV1 | undefined = undefined,
->(
+export function receive<Stored = unknown, Store = UsualStore<Stored>, Schema = undefined, Hash = undefined>(
   source: FormSource,
-  options: ReceiveOptions<Schema, undefined> & StoreOptions<ReadableStream<Uint8Array>, Stored, never, Memory> = {},
-): Promise<Received<StoredAs<Stored, never, Memory, never>, Schema>> {
-  return receiveFrom(() => toSource(source), options as AnyOptions, { openStream: openWebStream }) as never
+  options?: ReceiveOptions &
+    StoreOptions<ReadableStream<Uint8Array>, Stored, never> &
+    Inferring<Store, Schema, Hash> &
+    ([Hash] extends [string] ? { hash?: undefined } : unknown),
+): Promise<Received<Store, Stored, Schema, undefined>>
+export function receive(source: FormSource, options: object = {}): Promise<object> {
+  return receiveFrom(() => toSource(source), options, { openStream: openWebStream })
 }

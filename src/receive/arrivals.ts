@@ -1,4 +1,5 @@
 import { ignore } from '../core/errors.js'
+import { MiB } from '../core/limits.js'
 import { Queue } from '../core/queue.js'
 import type { FileInfo, Handlers } from '../format/tokenizer.js'
 import type { Plan, Planner } from '../http/plan.js'
@@ -9,6 +10,9 @@ import { TextBudget } from '../read/text-budget.js'
 import type { Source } from '../sources/source.js'
 import { type Hash, IncomingFile } from './incoming-file.js'
 import type { ReceiveOptions } from './options.js'
+
+/** However large a chunk is, the rules get a look after this many bytes. */
+const UNCHECKED_BYTES = MiB
 
 interface Text {
   key: string
@@ -37,9 +41,10 @@ export class Arrivals implements Sink, Handlers {
   /** The file that the tokenizer is in. */
   #writing: IncomingFile | undefined
   #files = 0
-  /** How far the body had come at the last report of progress, and at the last wake. */
+  /** How far the body had come at the last report of progress, at the last wake, and when reading was last let go on. */
   #reported = 0
   #seen = 0
+  #checked = 0
   #wake: () => void = ignore
 
   constructor(source: Source, planner: Planner, options: ReceiveOptions, createHash: (() => Hash) | undefined) {
@@ -47,6 +52,11 @@ export class Arrivals implements Sink, Handlers {
     this.budget = new TextBudget('The text of the form', options.limits, Infinity)
     this.#onProgress = options.onProgress
     this.#createHash = createHash
+  }
+
+  /** How many bytes of the body have been parsed. */
+  get offset(): number {
+    return this.driver.tokenizer?.offset ?? 0
   }
 
   /** Goes on to the next file that has begun, if there is one. */
@@ -68,6 +78,7 @@ export class Arrivals implements Sink, Handlers {
   change(): Promise<void> {
     return new Promise((resolve) => {
       this.#wake = resolve
+      this.#checked = this.offset
       if (this.#hasRoom()) this.driver.resume()
     })
   }
@@ -112,8 +123,8 @@ export class Arrivals implements Sink, Handlers {
   }
 
   wantsMore(): boolean {
-    const { received, plan, tokenizer } = this.driver
-    const offset = tokenizer?.offset ?? 0
+    const { received, plan } = this.driver
+    const { offset } = this
     if (received > this.#reported) {
       this.#reported = received
       this.driver.waitFor(this.#onProgress?.({ bytes: received, total: plan?.length, file: this.#writing?.record }))
@@ -131,6 +142,7 @@ export class Arrivals implements Sink, Handlers {
   }
 
   #hasRoom(): boolean {
+    if (this.offset - this.#checked >= UNCHECKED_BYTES) return false
     return this.#waiting.isEmpty && (this.current === undefined || this.current.bytes.length < this.room)
   }
 }

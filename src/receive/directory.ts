@@ -77,9 +77,14 @@ function remove(path: string): Promise<void> {
   return fs.promises.rm(path, { force: true })
 }
 
-/** Node aborts if another thread reads a file's `Blob`, so it marks those as not cloneable. A `File` loses the mark. */
 function toFile(blob: Blob, { filename, type }: { filename: string; type: string }): File {
   const file = new File([blob], filename, { type })
   const mark = symbolNamed(blob, 'kNotCloneable')
-  return mark ? Object.assign(file, { [mark]: true }) : file
+  return mark ? forbidCloning(file, mark) : file
+}
+
+/** Node aborts if another thread reads a file's `Blob`, so it marks those. A `File` or a slice loses the mark. */
+function forbidCloning<Part extends Blob>(blob: Part, mark: symbol): Part {
+  const slice: Blob['slice'] = (...range) => forbidCloning(Blob.prototype.slice.apply(blob, range), mark)
+  return Object.defineProperties(blob, { [mark]: { value: true }, slice: { value: slice, writable: true } })
 }

@@ -39,13 +39,13 @@ export class IncomingFile extends StreamedValue<unknown> {
 
   override write(bytes: Uint8Array, owned: boolean): void {
     this.record.size += bytes.length
-    if (!this.isSettled) this.#hash?.update(bytes)
+    this.#hash?.update(bytes)
     super.write(bytes, owned)
   }
 
   end(): void {
     this.isWhole = true
-    if (this.#hash && !this.isSettled) this.record.hash = this.#hash.digest('hex')
+    if (this.#hash) this.record.hash = this.#hash.digest('hex')
   }
 
   /** Takes the bytes that wait, once there are `least` of them or the file is whole. */

@@ -34,21 +34,17 @@ export interface Progress {
 }
 
 /** Options of `receive`, whatever the store. Those of `nest` go with `schema`. */
-export interface ReceiveOptions<
-  Schema extends StandardSchemaV1 | undefined = StandardSchemaV1 | undefined,
-  Hash extends string | undefined = string | undefined,
-> extends ParserOptions,
-    NestOptions {
+export interface ReceiveOptions extends ParserOptions, NestOptions {
   /** The defaults are those of `collect`, except that `bodyBytes` is 1 GiB where files are not kept in memory. */
   limits?: KeepingLimits | undefined
   /** A rule for each key that may have files. `papers` covers `papers[3]`, and `items[].photo` every item's photo. */
   files?: Readonly<Record<string, FileRule>> | undefined
   /** Gives `upload.data`, as `validate` would. What it asks of files is checked before they are stored. */
-  schema?: Schema
+  schema?: StandardSchemaV1 | undefined
   /** Is awaited before a byte of a file is stored. `form` is the text so far. `false` skips the file. */
   beforeFile?: ((file: ArrivingFile, form: QueryMap) => unknown) | undefined
   /** An algorithm, such as `'sha256'`. Each file gets a `hash`, in hex. Not in `formtap/web`. */
-  hash?: Hash
+  hash?: string | undefined
   /** Is called as the body arrives. */
   onProgress?: ((progress: Progress) => unknown) | undefined
 }
@@ -71,8 +67,8 @@ export interface CustomStore<Stream, Stored, Removed = Stored> {
   remove?: ((stored: Removed) => unknown) | undefined
 }
 
-/** The choice of a store. Each type parameter is inferred only if its kind of store is chosen. */
-export interface StoreOptions<Stream, Stored, Directory extends string, Memory extends 'memory', Removed = Stored> {
+/** The choice of a store. `Directory` is `never` where there are no directories. */
+export interface StoreOptions<Stream, Stored, Directory extends string, Memory = 'memory', Removed = Stored> {
   /** Where files go. Default: `'memory'`. */
   store?: Memory | { directory: Directory } | Save<Stream, Stored> | CustomStore<Stream, Stored, Removed> | undefined
   /** For a `store` that is a function: removes a file that was stored, when the upload fails or is discarded. */

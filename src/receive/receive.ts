@@ -1,4 +1,3 @@
-import type { StandardSchemaV1 } from '@standard-schema/spec'
 import { quote } from '../core/errors.js'
 import { byHeaders, type DefaultLimits } from '../http/plan.js'
 import { COLLECTING, STREAMING } from '../read/default-limits.js'
@@ -17,30 +16,6 @@ export interface Runtime {
   directoryStore?(directory: string): Store
   createHash?(algorithm: string): Hash
 }
-
-type IsNever<Type> = [Type] extends [never] ? true : false
-
-/** What the chosen store adds to each file. Where the choice is made as the program runs, it is any of theirs. */
-export type StoredAs<Stored, Directory, Memory, Saved> =
-  IsNever<Stored> extends false
-    ? IsNever<Directory | Memory> extends true
-      ? { stored: Stored }
-      : Partial<{ stored: Stored; file: File } & (IsNever<Directory> extends true ? unknown : Saved)>
-    : IsNever<Directory> extends true
-      ? { file: File }
-      : IsNever<Memory> extends true
-        ? Saved
-        : Partial<Saved> & { file: File }
-
-export type Hashed<Hash> = [Hash] extends [undefined]
-  ? unknown
-  : undefined extends Hash
-    ? { hash?: string }
-    : { hash: string }
-
-/** An upload, with `data` if it had a schema. */
-export type Received<Stored, Schema> = Upload<Stored> &
-  ([Schema] extends [StandardSchemaV1] ? { readonly data: StandardSchemaV1.InferOutput<Schema> } : unknown)
 
 const { bodyBytes } = STREAMING.http
 const STORING: DefaultLimits = {

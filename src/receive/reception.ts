@@ -2,9 +2,10 @@ import { NO_BYTES } from '../core/bytes.js'
 import { isThenable } from '../core/check-options.js'
 import { FormError } from '../core/errors.js'
 import { MiB } from '../core/limits.js'
-import { invalidText } from '../format/faults.js'
+import { withHeaders } from '../multipart/file-info.js'
 import { QueryMap } from '../query/query-map.js'
 import { invalidForm } from '../schema/invalid.js'
+import { isJsonType } from '../schema/json.js'
 import { validate } from '../schema/validate.js'
 import { UTF8 } from '../text/charset.js'
 import { loadSignatures, SNIFF_BYTES } from './accept.js'
@@ -19,7 +20,6 @@ import { Upload, type UploadedFile } from './upload.js'
 
 /** How much more is read after a rule is broken, to find the rest of the text and of the issues. */
 const READ_ON_BYTES = 32 * MiB
-const JSON_TYPE = /^application\/json$|\+json$/
 
 /** One call of `receive`. It takes the files in the order they came, and checks each before the store gets it. */
 export class Reception {
@@ -30,8 +30,8 @@ export class Reception {
   readonly #storing: Storing
   /** Each file that was not skipped, and how many text fields came before it. */
   readonly #places = new Map<UploadedFile, number>()
-  /** Set once a rule is broken: how many bytes of the body are read at most. */
-  #readUpTo: number | undefined
+  /** Set once a rule is broken: the error that ends the reading, and the offset in the body where it does at last. */
+  #broken: { error: FormError; readUpTo: number } | undefined
 
   constructor(arrivals: Arrivals, store: Store, options: ReceiveOptions) {
     this.#arrivals = arrivals
@@ -53,7 +53,7 @@ export class Reception {
         this.#throwIfFailed()
       }
       if (arrivals.ending !== 'complete') throw arrivals.error
-      if (this.#readUpTo !== undefined) throw invalidForm(this.#rules.issues)
+      if (this.#broken) throw this.#broken.error
       while (this.#storing.underWay > 0) await this.#change()
       this.#throwIfFailed()
       const upload = this.#upload()
@@ -70,14 +70,17 @@ export class Reception {
   async #take(file: IncomingFile): Promise<void> {
     const { record } = file
     const rules = this.#rules.forKey(file.key)
-    if (rules.takesJson && JSON_TYPE.test(record.type)) return this.#takeJson(file)
+    if (rules.takesJson && isJsonType(record.type)) return this.#takeJson(file, rules)
     if (rules.needsContent) await this.#prepareToSniff(file)
     const start =
       rules.needsContent && file.bytes.length > 0 ? file.bytes.peek(SNIFF_BYTES).subarray(0, SNIFF_BYTES) : NO_BYTES
     const isAdmitted = this.#rules.admit(record, rules, start)
     const { beforeFile } = this.#options
-    if (isAdmitted && beforeFile && this.#readUpTo === undefined) {
-      if ((await this.#await(beforeFile(record, this.#form))) === false) return file.drop()
+    if (isAdmitted && beforeFile && !this.#broken) {
+      // The record's size so far depends on the chunks, so it is left out.
+      const { key, filename, type, path } = record
+      const arriving = withHeaders({ key, filename, type, path }, record)
+      if ((await this.#await(beforeFile(arriving, this.#form))) === false) return file.drop()
     }
     this.#places.set(record, this.#arrivals.text.length)
     rules.count.files++
@@ -93,12 +96,16 @@ export class Reception {
   }
 
   /** Where the schema wants an object, a JSON part is text, although it has a filename. */
-  async #takeJson(file: IncomingFile): Promise<void> {
+  async #takeJson(file: IncomingFile, rules: KeyRules): Promise<void> {
     const arrivals = this.#arrivals
-    for (arrivals.room = Infinity; !file.isWhole; await this.#moreOf(file)) arrivals.budget.check(file.record.size)
-    const value = file.bytes.length === 0 ? '' : UTF8.toText(file.bytes.shift(Infinity), true)
-    if (value === undefined) throw invalidText(file.key, undefined, UTF8.name)
-    arrivals.addText({ key: file.key, value, isJson: true })
+    for (arrivals.room = Infinity; this.#rules.fits(file.record, rules); await this.#moreOf(file)) {
+      arrivals.budget.check(file.record.size)
+      if (!file.isWhole) continue
+      const text = file.bytes.length === 0 ? '' : UTF8.toText(file.bytes.shift(Infinity), true)
+      // What is not UTF-8 is not JSON. Nor is the replacement character, so the schema reports an issue.
+      return arrivals.addText({ key: file.key, value: text?.replace(/^\uFEFF/, '') ?? '\uFFFD', isJson: true })
+    }
+    this.#break(file)
   }
 
   /** Passes a file's bytes to the store, up to its last. The store may still be at work afterwards. */
@@ -107,7 +114,7 @@ export class Reception {
     const { leastBytes, mostBytes, mostFiles } = storing.store
     this.#arrivals.room = mostBytes
     // After a broken rule nothing is stored, but a file is still measured.
-    let isGiven = this.#readUpTo !== undefined
+    let isGiven = this.#broken !== undefined
     if (isGiven) file.drop()
     while (this.#rules.fits(file.record, rules)) {
       if (!isGiven && file.has(leastBytes) && storing.underWay < mostFiles) {
@@ -123,16 +130,12 @@ export class Reception {
   }
 
   #break(file: IncomingFile): void {
-    const { received, plan } = this.#arrivals.driver
-    if (this.#readUpTo !== undefined) {
-      file.drop()
-      return
-    }
-    const error = invalidForm(this.#rules.issues)
-    this.#readUpTo = received + READ_ON_BYTES
+    const { offset, driver } = this.#arrivals
+    this.#broken ??= { error: invalidForm(this.#rules.issues), readUpTo: offset + READ_ON_BYTES }
+    const { error, readUpTo } = this.#broken
     file.fail(error)
     this.#storing.abort(error)
-    if ((plan?.length ?? 0) > this.#readUpTo) throw error
+    if ((driver.plan?.length ?? 0) > readUpTo) throw error
   }
 
   #moreOf(file: IncomingFile): Promise<void> {
@@ -154,18 +157,19 @@ export class Reception {
       isSettled = true
       this.#arrivals.update()
     }
-    result.then(settle, settle)
+    // A query builder runs its query each time that its `then` is called.
+    const promise = Promise.resolve(result as PromiseLike<Result>)
+    promise.then(settle, settle)
     while (!isSettled) await this.#change()
-    return result as PromiseLike<Result>
+    return promise
   }
 
   /** A faulty body is not among these, since its fault waits its turn behind the files before it. */
   #throwIfFailed(): void {
-    const { ending, error, driver } = this.#arrivals
+    const { ending, error, offset } = this.#arrivals
     if (ending === 'died' || ending === 'stopped') throw error
-    if (this.#readUpTo === undefined) {
-      if (this.#storing.failure) throw this.#storing.failure.error
-    } else if (driver.received > this.#readUpTo) throw invalidForm(this.#rules.issues)
+    if (this.#broken && offset > this.#broken.readUpTo) throw this.#broken.error
+    if (!this.#broken && this.#storing.failure) throw this.#storing.failure.error
   }
 
   #upload(): Upload<object> {
@@ -177,14 +181,14 @@ export class Reception {
   async #fail(cause: unknown): Promise<unknown> {
     const { driver, current, ending } = this.#arrivals
     const storing = this.#storing
-    const wasSkipped = current?.failure?.error === cause && this.#readUpTo === undefined
+    const wasSkipped = current?.failure?.error === cause
     driver.stop(cause)
     current?.fail(cause)
     storing.abort(cause)
     await storing.settle()
     // A file is skipped when the stream that a store pipes it to fails, and that stream's error says more.
     let error = wasSkipped ? (storing.failure?.error ?? cause) : cause
-    if (this.#readUpTo !== undefined && ending !== 'died' && ending !== 'stopped') {
+    if (this.#broken && cause === this.#broken.error) {
       error = await refusal(this.#upload(), this.#rules.issues, ending === 'complete', this.#options)
     }
     if (error instanceof FormError && error.issues)

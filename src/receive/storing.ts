@@ -57,7 +57,7 @@ export class Storing {
 
   /** Removes what was stored. It tries every file, and then rejects if one could not be removed. */
   async discard(): Promise<void> {
-    const outcomes = await Promise.allSettled(this.#takeStored().map(async ([, stored]) => this.store.remove(stored)))
+    const outcomes = await Promise.allSettled(this.#takeStored().map(([, stored]) => this.#remove(stored)))
     for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason
   }
 
@@ -95,8 +95,12 @@ export class Storing {
 
   #keep(record: UploadedFile, stored: object | undefined): void {
     if (stored === undefined) this.skipped.add(record)
+    else if (this.#isAbandoned) this.#remove(stored).catch(ignore)
     else this.#stored.set(Object.assign(record, stored), stored)
-    if (this.#isAbandoned) this.discard().catch(ignore)
+  }
+
+  async #remove(stored: object): Promise<unknown> {
+    return this.store.remove(stored)
   }
 
   #takeStored(): [UploadedFile, object][] {
