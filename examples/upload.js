@@ -13,18 +13,17 @@ const server = createServer(async (req, res) => {
     // If this fails, it has removed whatever it saved.
     const upload = await receive(req, {
       store: { directory: tmpdir() },
-      only: ['title', 'photos'],
-      limits: { files: 20 },
+      files: { photos: { accept: ['image/*'], maxBytes: 50_000_000, maxCount: 20 } },
     })
     const title = upload.form.get('title')?.trim()
     if (!title) {
       await upload.discard()
       return answer(422, 'Give the photos a title')
     }
-    const photos = upload.files.map(({ filename, size, savedAs }) => ({ filename, size, savedAs }))
+    const photos = upload.files.map(({ filename, type, size, savedAs }) => ({ filename, type, size, savedAs }))
     answer(200, JSON.stringify({ title, photos }, null, 2))
   } catch (error) {
-    if (error instanceof FormError) return answer(error.status, error.message)
+    if (error instanceof FormError) return answer(error.status, error.issues?.[0].message ?? error.message)
     console.error(error)
     answer(500, 'The upload could not be saved')
   }

@@ -1,4 +1,4 @@
-import { createHmac, randomBytes } from 'node:crypto'
+import { createHash, createHmac, randomBytes } from 'node:crypto'
 import { readdirSync, readFileSync } from 'node:fs'
 import { encode, encodeMultipart } from 'formtap'
 import { expect, onTestFinished, test } from 'vitest'
@@ -16,16 +16,43 @@ async function start(name, env) {
 
 test('upload.js saves a file, and leaves none behind when it fails', async () => {
   const { address, folder } = await start('upload.js')
-  const photo = randomBytes(200_000)
+  const photo = Buffer.concat([readFileSync('fixtures/files/sample.jpg'), randomBytes(200_000)])
   const { body, type } = encodeMultipart({ photos: new File([photo], '../out.jpg'), title: 'A day out' })
   const bytes = await readAll(body)
   const post = (body) => fetch(address, { method: 'POST', headers: { 'content-type': type }, body })
   expect((await post(bytes.subarray(0, -10))).status).toBe(400)
-  expect((await post(String(bytes).replace('A day out', ''))).status).toBe(422)
+  const answerTo = async (old, text) =>
+    (await post(Buffer.from(bytes.toString('latin1').replace(old, text), 'latin1'))).text()
+  expect(await answerTo('A day out', '')).toBe('Give the photos a title')
+  expect(await answerTo('\xff\xd8\xff', '<p>')).toBe('The file is not of a type that is accepted: image/*')
   expect(readdirSync(folder)).toEqual([])
   const { title, photos } = await (await post(bytes)).json()
   expect([title, photos]).toMatchObject(['A day out', [{ filename: 'out.jpg', size: photo.length }]])
   expect(readFileSync(photos[0].savedAs).equals(photo)).toBe(true)
+})
+
+test('media.js stores nothing without its token, and takes the metadata as JSON', async () => {
+  const { address, folder } = await start('media.js')
+  const page = await fetch(address)
+  const [cookie] = page.headers.get('set-cookie').split(';')
+  const [, token] = /name="token" value="(.+?)"/.exec(await page.text())
+  const read = (name) => readFileSync(`fixtures/files/${name}`)
+  const [avatar, paper, video] = ['png', 'pdf', 'mp4'].map((type) => new File([read(`sample.${type}`)], 'unlabelled'))
+  const metadata = new Blob(['{"title":"A talk","year":2020}'], { type: 'application/json' })
+  function post(form, headers = { cookie }) {
+    const { body, type } = encodeMultipart({ token, avatar, papers: [paper, paper], video, metadata, ...form })
+    return readAll(body).then((body) =>
+      fetch(address, { method: 'POST', headers: { ...headers, 'content-type': type }, body }),
+    )
+  }
+  expect((await post({ token: 'forged' })).status).toBe(403)
+  expect((await post({}, {})).status).toBe(403)
+  expect(await (await post({ papers: Array(6).fill(paper) })).text()).toContain('Choose at most five papers')
+  expect(readdirSync(folder)).toEqual([])
+  const answer = await (await post()).text()
+  expect(answer).toContain('A talk')
+  expect(answer).toContain(createHash('sha256').update(read('sample.mp4')).digest('hex'))
+  expect(readdirSync(folder)).toHaveLength(4)
 })
 
 test('webhook.js takes only the bytes that were signed', async () => {

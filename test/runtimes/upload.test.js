@@ -13,7 +13,12 @@ after(async () => {
   example.stop()
 })
 
-const PHOTOS = ['beach.jpg', '<b>日落.jpg'].map((name) => ({ name, mimeType: 'image/jpeg', buffer: randomBytes(3e6) }))
+const JPEG = readFileSync(new URL('../../fixtures/files/sample.jpg', import.meta.url))
+const PHOTOS = ['beach.jpg', '<b>日落.jpg'].map((name) => ({
+  name,
+  mimeType: 'image/jpeg',
+  buffer: Buffer.concat([JPEG, randomBytes(3e6)]),
+}))
 
 async function send(title, options) {
   const page = await browser.newPage({ viewport: { width: 620, height: 620 }, ...options })
