@@ -15,6 +15,7 @@ import streamx from 'streamx'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { PROTOCOLS } from './support/connections.js'
 import { FORMS, NODE_READERS, outcomeOf, READERS, WEB_READERS } from './support/reader-table.js'
+import { RECEIVERS } from './support/receiving.js'
 import { deferred, listen, serve } from './support/servers.js'
 import { settle, turn } from './support/tools.js'
 
@@ -106,41 +107,44 @@ const HTTP_ENDINGS = {
   'a consumer that stops': { send: sendAll, stopAt: 1, code: 'STOPPED', status: 500 },
 }
 
-describe.each(cross(PROTOCOLS, { ...READERS, ...NODE_READERS }))('a request over %s', (_name, protocol, read) => {
-  test.each(cross(HTTP_ENDINGS, FORMS))('%s', async (_case, ending, form) => {
-    const { options, stopAt, answersFirst, waits, waitsForClose } = ending
-    const server = {
-      answersFirst,
-      arrived: deferred(),
-      started: deferred(),
-      outcome: deferred(),
-      controller: new AbortController(),
-    }
-    async function handle(req, res) {
-      if (req.url === '/next') return req.resume().on('end', () => res.end())
-      server.arrived.resolve()
-      if (answersFirst) res.writeHead(202).end()
-      if (waitsForClose) await once(res, 'close').then(turn)
-      if (waits) await setTimeout(2)
-      const reading = outcomeOf(read, req, { ...options, signal: server.controller.signal }, stopAt)
-      server.started.resolve()
-      server.outcome.resolve(await reading)
-      const { error } = await reading
-      if (!answersFirst) Object.assign(res, { statusCode: error ? (error.status ?? 500) : 200 }).end()
-    }
-    const start = await protocol.connect(await listen(protocol.createServer(handle)))
-    const length = protocol.declaresLength && { 'content-length': form.text.length }
-    const request = start('/', { ...form.headers, ...length, ...ending.headers })
-    await ending.send(request, form, server)
-    check(await server.outcome, form, ending)
-    if (ending.status === undefined) return
+describe.each(cross(PROTOCOLS, { ...READERS, ...NODE_READERS, ...RECEIVERS }))(
+  'a request over %s',
+  (_name, protocol, read) => {
+    test.each(cross(HTTP_ENDINGS, FORMS))('%s', async (_case, ending, form) => {
+      const { options, stopAt, answersFirst, waits, waitsForClose } = ending
+      const server = {
+        answersFirst,
+        arrived: deferred(),
+        started: deferred(),
+        outcome: deferred(),
+        controller: new AbortController(),
+      }
+      async function handle(req, res) {
+        if (req.url === '/next') return req.resume().on('end', () => res.end())
+        server.arrived.resolve()
+        if (answersFirst) res.writeHead(202).end()
+        if (waitsForClose) await once(res, 'close').then(turn)
+        if (waits) await setTimeout(2)
+        const reading = outcomeOf(read, req, { ...options, signal: server.controller.signal }, stopAt)
+        server.started.resolve()
+        server.outcome.resolve(await reading)
+        const { error } = await reading
+        if (!answersFirst) Object.assign(res, { statusCode: error ? (error.status ?? 500) : 200 }).end()
+      }
+      const start = await protocol.connect(await listen(protocol.createServer(handle)))
+      const length = protocol.declaresLength && { 'content-length': form.text.length }
+      const request = start('/', { ...form.headers, ...length, ...ending.headers })
+      await ending.send(request, form, server)
+      check(await server.outcome, form, ending)
+      if (ending.status === undefined) return
 
-    expect(await request.answer).toEqual({ status: ending.status, closes: false })
-    const next = start('/next', {})
-    await next.end()
-    expect((await next.answer).status).toBe(200)
-  })
-})
+      expect(await request.answer).toEqual({ status: ending.status, closes: false })
+      const next = start('/next', {})
+      await next.end()
+      expect((await next.answer).status).toBe(200)
+    })
+  },
+)
 
 // Each kind gives a source, and the means to feed it. `isReleased` shows that a reader has let go of it.
 function nodeKind(create) {
@@ -270,32 +274,33 @@ const ENDINGS = {
   'a consumer that stops': { send: feedAll, stopAt: 1, code: 'STOPPED' },
 }
 
-describe.each([...cross(SOURCES, READERS), ...cross(WEB_STREAMS, WEB_READERS), ...cross(NODE_STREAMS, NODE_READERS)])(
-  '%s',
-  (name, open, read) => {
-    // fetch has decompressed a response, so its Content-Length says nothing.
-    const { 'shorter than its Content-Length': _, ...others } = ENDINGS
-    test.each(cross(name.includes('Response') ? others : ENDINGS, FORMS))('%s', async (what, ending, form) => {
-      const feed = await open(form.headers)
-      const controller = new AbortController()
-      const headers = { ...form.headers, ...(ending.declaresLength && { 'content-length': form.text.length }) }
-      if (ending.prepare) feed.source.on?.('error', () => {})
-      await ending.prepare?.(feed, form)
-      const reading = outcomeOf(
-        read,
-        feed.source,
-        { headers, signal: controller.signal, ...ending.options },
-        ending.stopAt,
-      )
-      await ending.send?.(feed, form, controller)
-      const outcome = await reading
-      // pipeline reports the first error of any stream. That is the source's own, unless it has none or gives it late.
-      const ownErrorIsFirst = what.startsWith('broken;') && !/HTTP\/2|readable-stream 2/.test(name)
-      if (name.includes('pipeline') && ownErrorIsFirst) expect(outcome.error.message).toBe('Lost')
-      else check(outcome, form, ending)
-      await settle()
-      // pipe() leaves a source to whoever piped it.
-      if (ending.releases && feed.isReleased && !/FormParser,/.test(name)) expect(feed.isReleased()).toBe(true)
-    })
-  },
-)
+describe.each([
+  ...cross(SOURCES, { ...READERS, ...RECEIVERS }),
+  ...cross(WEB_STREAMS, WEB_READERS),
+  ...cross(NODE_STREAMS, NODE_READERS),
+])('%s', (name, open, read) => {
+  // fetch has decompressed a response, so its Content-Length says nothing.
+  const { 'shorter than its Content-Length': _, ...others } = ENDINGS
+  test.each(cross(name.includes('Response') ? others : ENDINGS, FORMS))('%s', async (what, ending, form) => {
+    const feed = await open(form.headers)
+    const controller = new AbortController()
+    const headers = { ...form.headers, ...(ending.declaresLength && { 'content-length': form.text.length }) }
+    if (ending.prepare) feed.source.on?.('error', () => {})
+    await ending.prepare?.(feed, form)
+    const reading = outcomeOf(
+      read,
+      feed.source,
+      { headers, signal: controller.signal, ...ending.options },
+      ending.stopAt,
+    )
+    await ending.send?.(feed, form, controller)
+    const outcome = await reading
+    // pipeline reports the first error of any stream. That is the source's own, unless it has none or gives it late.
+    const ownErrorIsFirst = what.startsWith('broken;') && !/HTTP\/2|readable-stream 2/.test(name)
+    if (name.includes('pipeline') && ownErrorIsFirst) expect(outcome.error.message).toBe('Lost')
+    else check(outcome, form, ending)
+    await settle()
+    // pipe() leaves a source to whoever piped it.
+    if (ending.releases && feed.isReleased && !/FormParser,/.test(name)) expect(feed.isReleased()).toBe(true)
+  })
+})

@@ -36,6 +36,11 @@ const KINDS = {
 }
 
 const replacing = (old, bytes) => (body) => Buffer.from(body.toString('latin1').replace(old, bytes), 'latin1')
+const fileOf = (data) => replacing(/(?<=\.txt"\r\n\r\n)[^\r]*/, data)
+
+const RECEIVERS = ['receive to memory', 'receive to a directory', 'receive to a function']
+/** The server may write no larger file, so a write fails as it would on a full disk. */
+const DISK_BYTES = 280 * 512
 
 /** How each format is written, who reads it, and its own kinds of bad upload. */
 const FORMATS = [
@@ -49,23 +54,34 @@ const FORMATS = [
     write: (pairs, id) =>
       framed(
         id,
-        pairs.map(([key, value]) => (key === 'file' ? file(key, `${id}.bin`, value) : text(key, value))),
+        pairs.map(([key, value]) => (key === 'file' ? file(key, `${id}.txt`, value) : text(key, value))),
       ),
     headers: headersFor,
-    readers: ['receive', 'fields', 'FormParser'],
+    readers: [...RECEIVERS, 'fields', 'FormParser'],
     kinds: {
       ...KINDS,
       'not text': { alter: replacing('"long"\r\n\r\n', '$&\xE9'), error: 'ERR_FORM_INVALID_TEXT' },
       'no name': { alter: replacing('name="long"', ''), error: 'ERR_FORM_INVALID_MULTIPART' },
       'not closed': { alter: (body) => body.subarray(0, -3), error: 'ERR_FORM_INVALID_MULTIPART' },
-      'large file': { alter: replacing('.bin"\r\n\r\n', `$&${'x'.repeat(200_001)}`), error: 'ERR_FORM_FILE_TOO_LARGE' },
+      'large file': { alter: fileOf('x'.repeat(200_001)), error: 'ERR_FORM_FILE_TOO_LARGE' },
+      'over maxBytes': { alter: fileOf('x'.repeat(150_001)), error: 'ERR_FORM_INVALID', readers: RECEIVERS },
+      'not accepted': { alter: fileOf('\0'), error: 'ERR_FORM_INVALID', readers: RECEIVERS },
+      'second file': {
+        alter: replacing('name="long"', 'name="file"; filename="b.txt"'),
+        error: 'ERR_FORM_INVALID',
+        readers: RECEIVERS,
+      },
+      'full disk': { alter: fileOf('x'.repeat(DISK_BYTES + 1)), error: 'EFBIG', readers: RECEIVERS.slice(1) },
     },
   },
 ]
 
 const directory = realpathSync(mkdtempSync(join(tmpdir(), 'formtap-')))
 process.on('exit', () => rmSync(directory, { recursive: true }))
-const server = fork(new URL('server.js', import.meta.url), [directory], { execArgv: ['--expose-gc'] })
+const server = fork(new URL('server.js', import.meta.url), [directory], {
+  execPath: 'sh',
+  execArgv: ['-c', `ulimit -f ${DISK_BYTES / 512} && exec "$@"`, 'sh', process.execPath, '--expose-gc'],
+})
 server.on('exit', () => assert.fail('The server died'))
 setTimeout(() => assert.fail('Something hangs'), waves * 60_000).unref()
 const [{ port }] = await once(server, 'message')
@@ -86,10 +102,17 @@ function makeForm(id, write) {
 async function upload(id) {
   const format = random.pick(FORMATS)
   const kind = random.pick(Object.keys(format.kinds))
-  const { alter = (body) => body, coding = 'identity', pauses, aborts, error } = format.kinds[kind]
+  const {
+    alter = (body) => body,
+    coding = 'identity',
+    pauses,
+    aborts,
+    error,
+    readers = format.readers,
+  } = format.kinds[kind]
   const { body, digest } = makeForm(id, format.write)
   const bytes = alter(body)
-  const reader = random.pick(format.readers)
+  const reader = random.pick(readers)
   const headers = {
     ...format.headers(id),
     'content-encoding': coding,

@@ -1,10 +1,14 @@
 // Reads each request the way its headers ask, and reports to the parent process what came of it.
-import { createHash } from 'node:crypto'
-import { readFile } from 'node:fs/promises'
+import assert from 'node:assert/strict'
+import { createHash, randomUUID } from 'node:crypto'
+import { createWriteStream } from 'node:fs'
+import { readFile, rm } from 'node:fs/promises'
 import { createServer } from 'node:http'
-import { finished } from 'node:stream/promises'
+import { join } from 'node:path'
+import { finished, pipeline } from 'node:stream/promises'
 import { setTimeout } from 'node:timers/promises'
 import { collect, FormParser, fields, receive } from 'formtap'
+import { z } from 'zod'
 import { leftovers } from '../support/leftovers.js'
 
 // Node opens these at first use, which would look like a leak of handles.
@@ -15,6 +19,44 @@ const [directory] = process.argv.slice(2)
 // The long values repeat one word, so they compress better than a real form does.
 const limits = { bodyBytes: 1_000_000, fileBytes: 200_000, inflateRatio: Infinity }
 const streaming = { limits, multipart: true, stream: ['file'] }
+
+const rules = {
+  files: { file: { accept: '.txt', maxCount: 1 } },
+  schema: z.looseObject({ file: z.file().max(150_000), long: z.string().optional() }),
+  beforeFile: () => setTimeout(1),
+  hash: 'sha256',
+}
+
+const ownStore = {
+  async save({ stream }) {
+    const path = join(directory, randomUUID())
+    const output = createWriteStream(path)
+    const closed = new Promise((resolve) => output.on('close', resolve))
+    try {
+      await pipeline(stream, output)
+      return path
+    } catch (error) {
+      await closed
+      await rm(path, { force: true })
+      throw error
+    }
+  },
+  remove: (path) => rm(path),
+}
+
+const receiveTo = (store) => async (req, take) => {
+  const upload = await receive(req, { limits, store, ...rules })
+  try {
+    const { file, savedAs, stored: path = savedAs, hash } = upload.file('file')
+    // Reading a File from disk leaves requests in a pool of Node's, which would look like a leak of handles.
+    const bytes = path ? await readFile(path) : Buffer.from(await file.arrayBuffer())
+    assert.equal(hash, createHash('sha256').update(bytes).digest('hex'))
+    const pairs = [...upload.form].toSpliced(7, 0, ['file', bytes])
+    for (const [key, value] of pairs) await take(key, [value])
+  } finally {
+    await upload.discard()
+  }
+}
 
 const READERS = {
   async collect(req, take) {
@@ -32,16 +74,9 @@ const READERS = {
         .on('stream', take),
     )
   },
-  async receive(req, take) {
-    const upload = await receive(req, { limits, store: { directory } })
-    try {
-      for (const [key, value] of upload.toFormData()) {
-        await take(key, [typeof value === 'string' ? value : await readFile(upload.file(key).savedAs)])
-      }
-    } finally {
-      await upload.discard()
-    }
-  },
+  'receive to memory': receiveTo('memory'),
+  'receive to a directory': receiveTo({ directory }),
+  'receive to a function': receiveTo(ownStore),
 }
 
 const server = createServer(async (req, res) => {

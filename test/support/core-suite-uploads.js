@@ -72,6 +72,17 @@ export function checksOfUploads({ collect, encodeMultipart, FormParserStream, fi
         return [await codeOf(receive(request(bytes.slice(0, -5), headers), options)), removed]
       },
     ],
+    'receive, with rules': [
+      [['application/pdf'], ['doc', 'Zoë']],
+      async () => {
+        const files = { doc: { accept: ['application/pdf'] } }
+        const data = new FormData()
+        data.append('doc', new File(['%PDF-1.7\n'], 'unlabelled'))
+        const upload = await receive(request(data), { files })
+        const { issues, form } = await receive(request(sample()), { files }).catch((error) => error)
+        return [upload.files.map(({ file }) => file.type), [issues[0].key, form.get('títle')]]
+      },
+    ],
     'encodeMultipart, read by the platform': [
       [0, [ENTRIES[0], ['doc', 'é.png', 'image/png', true]]],
       async () => {
