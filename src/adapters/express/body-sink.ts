@@ -1,14 +1,13 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { Cost, type Pacer } from '../../core/pacer.js'
 import { FORM_TYPE } from '../../http/headers.js'
-import { makePlan, type Plan, readHeaders } from '../../http/plan.js'
+import { makePlan, type Plan, type Planner, readHeaders } from '../../http/plan.js'
 import type { NestedObject } from '../../nest/branch.js'
 import { FieldList } from '../../query/field-list.js'
 import { Found, KeyIndex } from '../../query/key-index.js'
 import { LongKeys } from '../../query/long-keys.js'
 import { Driver, type Ending, type Sink } from '../../read/driver.js'
 import { Preview } from '../../read/preview.js'
-import type { Message } from '../../sources/source.js'
 import { toSource } from '../../sources/to-source.js'
 import { findCharset, REPLACEMENT, UTF8 } from '../../text/charset.js'
 import { FRAMEWORK_LIMITS, toBuffer } from '../whole-body.js'
@@ -45,13 +44,13 @@ export class BodySink implements Sink {
 
   /** `sent` is the charset in the Content-Type. */
   start(sent: string | undefined): void {
-    const { charsetField, defaultCharset, reading } = this.#config
-    this.#label = sent?.toLowerCase() ?? defaultCharset
+    const { charsetField, reading } = this.#config
+    this.#label = sent?.toLowerCase() ?? reading.charset
     if (sent !== undefined && charsetField === undefined) checkCharset(this.#label)
     if (this.#req.readableEncoding) throw encodingWasSet()
     // The body is a form whatever its type, since the `type` option has had its say.
     const contentType = { type: FORM_TYPE, charset: sent, boundary: undefined }
-    const planner = (message: Message | undefined): Plan =>
+    const planner: Planner = (message) =>
       makePlan({ ...readHeaders(this.#req.headers, message), contentType }, reading, FRAMEWORK_LIMITS)
     this.#driver = new Driver(toSource(this.#req), planner, reading, this)
     this.#driver.start()
@@ -82,7 +81,8 @@ export class BodySink implements Sink {
     const done = this.#done
     // A source may still die after its body was refused.
     this.#done = undefined
-    const reject = (fault: unknown): void => done?.(toExpressError(fault, this.#req, this.#config.limit))
+    const reject = (fault: unknown): void =>
+      done?.(toExpressError(fault, this.#req, this.#config.reading.limits.bodyBytes))
     const resolve = (body: NestedObject): void => {
       Object.assign(this.#req, { body })
       done?.()

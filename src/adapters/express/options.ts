@@ -40,12 +40,10 @@ export interface UrlencodedOptions {
 
 export interface Config {
   accepts: (req: IncomingMessage, type: string) => unknown
-  reading: ParserOptions
+  reading: ParserOptions & { charset: string; limits: { bodyBytes: number } }
   depth: number
-  limit: number
   parameterLimit: number
   verify: Verify | undefined
-  defaultCharset: string
   charsetSentinel: boolean
   numericEntities: boolean
   charsetField: string | undefined
@@ -75,10 +73,8 @@ export function configure(options: UrlencodedOptions): Config {
     accepts: typeof type === 'function' ? (req) => type(req) : acceptor([type].flat()),
     reading: { charset: defaultCharset, strictText, inflate: options.inflate !== false, limits },
     depth,
-    limit: limits.bodyBytes,
     parameterLimit,
     verify,
-    defaultCharset,
     charsetSentinel: options.charsetSentinel === true,
     numericEntities: options.interpretNumericEntities === true,
     charsetField,

@@ -14,7 +14,7 @@ import { Reader } from '../../read/reader.js'
 import { discard } from '../../sources/discard.js'
 import { FRAMEWORK_LIMITS, toBuffer } from '../whole-body.js'
 import { type FormtapOptions, type PerRequest, readingOptions } from './options.js'
-import { keepForHandler, type Payload, payloadPlanner, payloadSource } from './payload.js'
+import { heldSource, type Payload, payloadPlanner, payloadSource } from './payload.js'
 
 export type Done = (error: Error | null, body?: unknown) => void
 
@@ -35,7 +35,7 @@ export function readBody(
   const source = payloadSource(request, payload, limit)
   let body: unknown = builder.record
   let isDone = false
-  const driver = new Driver(source, payloadPlanner(request, payload)(options, FRAMEWORK_LIMITS), options, {
+  const driver = new Driver(source, payloadPlanner(request, payload, options, FRAMEWORK_LIMITS), options, {
     handlers: builder,
     preview(plan): Preview | undefined {
       if (!parser && !rawBody) return undefined
@@ -66,8 +66,7 @@ export async function streamBody(
   formStream: PerRequest<ParserOptions>,
 ): Promise<unknown> {
   let reader: Reader<unknown> | undefined
-  const source = payloadSource(request, payload, Infinity)
-  keepForHandler(request, payload, source, () => reader?.plan !== undefined)
+  const source = heldSource(request, payload, () => reader?.plan !== undefined)
   const own = typeof formStream === 'function' ? await formStream(request) : formStream
   checkOptions(own, PARSER_RULES)
   const isMultipart = readContentType(request.headers['content-type'] ?? '').type === MULTIPART_TYPE
@@ -78,7 +77,7 @@ export async function streamBody(
     throw bodyTooLarge(limit)
   }
   const options = readingOptions(plugin, limit, own)
-  reader = new Reader(source, payloadPlanner(request, payload)(options, STREAMING), options, openNodeStream)
+  reader = new Reader(source, payloadPlanner(request, payload, options, STREAMING), options, openNodeStream)
   return iterateFields(reader)
 }
 

@@ -19,18 +19,21 @@ export function payloadSource(request: FastifyRequest, payload: Payload, limit: 
   return payload === request.raw ? toSource(payload) : new HookBody(request, payload, limit)
 }
 
-/** A hook's stream is decompressed already, and has its length checked by {@link HookBody}. */
+/** Plans by the request's headers. A hook's stream is decompressed already, and {@link HookBody} checks its length. */
 export function payloadPlanner(
   request: FastifyRequest,
   payload: Payload,
-): (options: PlanOptions, defaults: DefaultLimits) => Planner {
+  options: PlanOptions,
+  defaults: DefaultLimits,
+): Planner {
   const message = payload === request.raw ? messageOf(payload) : { headers: {}, bodyless: false, decompressed: true }
-  return (options, defaults) => () =>
-    makePlan(readHeaders(options.headers ?? request.headers, message), options, defaults)
+  return () => makePlan(readHeaders(options.headers ?? request.headers, message), options, defaults)
 }
 
 /** For a handler that reads later, or never. Node would discard the body by itself, but takes a hook for a reader. */
-export function keepForHandler({ raw }: FastifyRequest, payload: Payload, source: Source, isRead: () => boolean): void {
+export function heldSource(request: FastifyRequest, payload: Payload, isRead: () => boolean): Source {
+  const { raw } = request
+  const source = payloadSource(request, payload, Infinity)
   // A hook that listens for the bytes has set them flowing.
   if (payload.readableFlowing) {
     payload.pause()
@@ -38,6 +41,7 @@ export function keepForHandler({ raw }: FastifyRequest, payload: Payload, source
   }
   if (payload === raw) discardIfLeft(raw, raw.socket)
   else onAnswered(raw, raw.socket, () => isRead() || source.release())
+  return source
 }
 
 /** A hook's stream, held to the request's length by Fastify's rules. */

@@ -7,7 +7,7 @@ import { NODE } from '../../receive/node.js'
 import { nestOptionsOf } from '../../receive/options.js'
 import { receiveFrom } from '../../receive/receive.js'
 import { type FormtapOptions, type PerRequest, readingOptions, type UploadOptions } from './options.js'
-import { keepForHandler, type Payload, payloadPlanner, payloadSource } from './payload.js'
+import { heldSource, type Payload, payloadPlanner } from './payload.js'
 
 /** A request can fail while its files are still arriving, as when its `handlerTimeout` runs out. */
 const receptions = new WeakMap<FastifyRequest, Promise<unknown>>()
@@ -21,8 +21,7 @@ export function receiveBody(
   config: PerRequest<UploadOptions>,
 ): Promise<unknown> {
   let isRead = false
-  const source = payloadSource(request, payload, Infinity)
-  keepForHandler(request, payload, source, () => isRead)
+  const source = heldSource(request, payload, () => isRead)
 
   async function receive(): Promise<unknown> {
     const own = typeof config === 'function' ? await config(request) : config
@@ -30,7 +29,12 @@ export function receiveBody(
     // Without a schema, the options of `nest` are for `request.body`, and `receive` would refuse them.
     const options = readingOptions(plugin, limit, own.schema ? own : { ...own, ...nestOptionsOf({}) })
     isRead = true
-    request.upload = (await receiveFrom(() => source, options, NODE, payloadPlanner(request, payload))) as never
+    request.upload = (await receiveFrom(
+      () => source,
+      options,
+      NODE,
+      payloadPlanner.bind(undefined, request, payload),
+    )) as never
     return own.schema ? request.upload.data : nest(request.upload.form, nestOptionsOf(own))
   }
 

@@ -12,8 +12,6 @@ export class FileStream extends ValueReadable {
   override readonly leastBytes: number = 8 * KiB
   /** Whether the file was cut short. Engines know this and the `'limit'` event from busboy. */
   truncated = false
-  /** Called in place of giving more bytes than the limit. */
-  onTooLarge: () => void = ignore
   bytesLeft = Infinity
 
   constructor(demand: Demand, highWaterMark: number | undefined) {
@@ -29,7 +27,6 @@ export class FileStream extends ValueReadable {
     if (this.bytesLeft >= 0) return super.give(bytes)
     this.truncated = true
     this.emit('limit')
-    this.onTooLarge()
     return false
   }
 

@@ -36,16 +36,8 @@ function middleware(config: Config, shape: Selection['shape'], fields?: readonly
   )
   const selection = { shape, counts: counts && new Map(counts) }
   return function multerMiddleware(req, res, next): void {
-    if (!MULTIPART.test(req.headers['content-type'] ?? '') || !hasBody(req)) {
-      next()
-      return
-    }
-    callNext(next, (done) => {
-      const upload = new Upload(req, config, selection, done)
-      // Callers that are not Express pass anything as the response.
-      res?.on?.('close', () => upload.responseClosed())
-      upload.start()
-    })
+    if (!MULTIPART.test(req.headers['content-type'] ?? '') || !hasBody(req)) next()
+    else callNext(next, (done) => new Upload(req, res, config, selection, done))
   }
 }
 

@@ -1,13 +1,12 @@
-import type { Request } from 'express'
+import type { Request, Response } from 'express'
 import { isObject } from '../../core/check-options.js'
 import { aborted } from '../../core/errors.js'
 import { MiB } from '../../core/limits.js'
 import type { FileInfo } from '../../format/tokenizer.js'
 import { readContentType } from '../../http/headers.js'
-import { makePlan, type Plan, readHeaders } from '../../http/plan.js'
+import { makePlan, type Planner, readHeaders } from '../../http/plan.js'
 import type { AnyField, FileField } from '../../read/options.js'
 import { END, Reader } from '../../read/reader.js'
-import type { Message } from '../../sources/source.js'
 import { BodyBuilder } from './body.js'
 import { type Charsets, chooseCharsets } from './charsets.js'
 import { emptyBody, MulterError, toMulterError } from './errors.js'
@@ -39,7 +38,6 @@ export class Upload {
   readonly #done: (error?: unknown) => void
   readonly #charsets: Charsets
   readonly #reader: Reader<FileStream>
-  readonly #wake = (): void => this.#serve()
   readonly #body: BodyBuilder
   readonly #list: FileList
   readonly #files: StoredFiles
@@ -50,16 +48,15 @@ export class Upload {
   #stream: FileStream | undefined
   #stallTimer: NodeJS.Timeout | undefined
 
-  /** `done` is called once, and after a failure only when the files have been removed. */
-  constructor(req: Request, config: Config, selection: Selection, done: (error?: unknown) => void) {
+  /** Starts reading. `done` is called once, and after a failure only when the files have been removed. */
+  constructor(req: Request, res: Response, config: Config, selection: Selection, done: (error?: unknown) => void) {
     const limits = checkLimits(typeof config.limits === 'function' ? config.limits(req) : config.limits)
-    const contentType = readContentType(req.headers['content-type'] as string)
-    this.#charsets = chooseCharsets(config, contentType.charset)
+    const { charset, type, boundary } = readContentType(req.headers['content-type'] as string)
+    const contentType = { type, boundary, charset: undefined }
+    this.#charsets = chooseCharsets(config, charset)
     const reading = { multipart: true, charset: this.#charsets.label, strictText: false, limits: driverLimits(limits) }
-    const planner = (message: Message | undefined): Plan => {
-      const declared = { ...readHeaders(req.headers, message), contentType: { ...contentType, charset: undefined } }
-      return makePlan(declared, reading, UPLOAD_LIMITS)
-    }
+    const planner: Planner = (message) =>
+      makePlan({ ...readHeaders(req.headers, message), contentType }, reading, UPLOAD_LIMITS)
     this.#req = req
     this.#config = config
     this.#limits = limits
@@ -74,14 +71,13 @@ export class Upload {
     this.#list = new FileList(req, selection)
     this.#files = new StoredFiles(req, config.storage)
     req.body = this.#body.body
-  }
-
-  start(): void {
-    this.#reader.wait(this.#wake)
+    // Callers other than Express may pass anything as the response.
+    res?.on?.('close', () => this.#watchForStall())
+    this.#reader.wait(() => this.#serve())
   }
 
   /** Once the answer is sent or the client has left, nothing else would end a wait for a filter or an engine. */
-  responseClosed(): void {
+  #watchForStall(): void {
     if (this.#state === 'over') return
     let received = this.#reader.received
     this.#stallTimer = setInterval(() => {
@@ -127,24 +123,13 @@ export class Upload {
     const place = this.#list.reserve(fieldname)
     if (place === undefined) throw new MulterError('LIMIT_UNEXPECTED_FILE', fieldname, originalname)
     this.#unfilled.add(place)
-    const refuse = (): void => this.#fail(new MulterError('LIMIT_FILE_SIZE', fieldname, originalname))
-    stream.onTooLarge = refuse
-    if (!fileFilter) {
-      this.#store(file, stream, place)
-      return
-    }
-    this.#filter(fileFilter, file, (isAccepted) => {
-      if (isAccepted) this.#store(file, stream, place)
-      else {
-        this.#unfilled.delete(place)
-        this.#list.vacate(place)
-        stream.destroy()
-      }
-    })
+    stream.on('limit', () => this.#fail(new MulterError('LIMIT_FILE_SIZE', fieldname, originalname)))
+    if (fileFilter) this.#filter(fileFilter, file, stream, place)
+    else this.#store(file, stream, place)
   }
 
   /** The first verdict counts, but so does any error: many filters call back with `false` and then with one. */
-  #filter(fileFilter: NonNullable<Options['fileFilter']>, file: File, decided: (isAccepted: boolean) => void): void {
+  #filter(fileFilter: NonNullable<Options['fileFilter']>, file: File, stream: FileStream, place: File): void {
     this.#state = 'filtering'
     new Promise<boolean | undefined>((resolve) => {
       const answer = (error: unknown, verdict?: boolean): void => (error ? this.#fail(error) : resolve(verdict))
@@ -152,7 +137,12 @@ export class Upload {
     }).then((verdict) => {
       if (this.#state === 'over') return
       this.#state = 'reading'
-      decided(Boolean(verdict))
+      if (verdict) this.#store(file, stream, place)
+      else {
+        this.#unfilled.delete(place)
+        this.#list.vacate(place)
+        stream.destroy()
+      }
       this.#reader.update()
     })
   }
