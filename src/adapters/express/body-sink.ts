@@ -22,10 +22,10 @@ const SENTINEL_CHARSETS = new Map([
   ['&#10003;', 'iso-8859-1'],
 ])
 
-/** How many fields are indexed at a time. A `Map` would hold the event loop whenever it grew. */
+/** How many fields are indexed at a time. A `Map` is not used, since growing a large one blocks the event loop. */
 const BATCH = 1024
 
-/** One request's way to its `req.body`. body-parser groups the values by key first, and then places each key. */
+/** Reads one request into `req.body`. Like body-parser, it groups the values by key first, and then places each key. */
 export class BodySink implements Sink {
   readonly handlers: FieldList = new FieldList()
   readonly #req: IncomingMessage
@@ -48,7 +48,7 @@ export class BodySink implements Sink {
     this.#label = sent?.toLowerCase() ?? reading.charset
     if (sent !== undefined && charsetField === undefined) checkCharset(this.#label)
     if (this.#req.readableEncoding) throw encodingWasSet()
-    // The body is a form whatever its type, since the `type` option has had its say.
+    // The body is a form whatever its type, since the `type` option has accepted it.
     const contentType = { type: FORM_TYPE, charset: sent, boundary: undefined }
     const planner: Planner = (message) =>
       makePlan({ ...readHeaders(this.#req.headers, message), contentType }, reading, FRAMEWORK_LIMITS)
@@ -61,7 +61,7 @@ export class BodySink implements Sink {
     const { charsetField, charsetSentinel, verify } = this.#config
     this.#label = plan.charset?.toLowerCase() ?? this.#label
     if (!verify && !charsetSentinel && charsetField === undefined) return undefined
-    // Parameters are counted by the parse itself, after `verify` has had its say.
+    // Parameters are counted by the real parse, so that an error from `verify` comes first.
     const unlimited = { ...plan, limits: { ...plan.limits, fields: Infinity } }
     return new Preview(
       unlimited,
@@ -79,7 +79,7 @@ export class BodySink implements Sink {
     // body-parser counts the stretches between ampersands, empty ones too.
     const parameters = this.#driver.tokenizer?.segments ?? 0
     const done = this.#done
-    // A source may still die after its body was refused.
+    // The driver settles a second time if the client leaves after a refusal, but `next` must be called only once.
     this.#done = undefined
     const reject = (fault: unknown): void =>
       done?.(toExpressError(fault, this.#req, this.#config.reading.limits.bodyBytes))

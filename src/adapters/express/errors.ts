@@ -67,7 +67,7 @@ export function toExpressError(error: unknown, req: IncomingMessage, limit: numb
   }
 }
 
-/** The middleware's options have other names than the readers'. */
+/** Rewords a message that names one of the readers' options, since the middleware's options have other names. */
 function inOurWords({ message, option, reason }: FormError): string {
   if (option === 'limits.inflateRatio') return `${reason} (inflateRatio)`
   if (option !== 'charset') return message

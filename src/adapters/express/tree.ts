@@ -55,7 +55,7 @@ export class BodyTree {
     return body as NestedObject
   }
 
-  /** What stands in a place that `held` something, once the rest of the path, from `level` on, is added. */
+  /** Adds `leaf` under the rest of the path, from `level` on, to the node `held`. Returns the node that replaces it. */
   #merge(held: TreeNode | undefined, path: Slot[], level: number, leaf: string | string[]): TreeNode {
     const atLeaf = level === path.length
     if (atLeaf && typeof leaf === 'string') return held === undefined ? leaf : withValue(held, leaf)

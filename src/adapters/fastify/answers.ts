@@ -1,4 +1,4 @@
-// What happens to a refusal, and to an upload's files, on the way to the answer.
+// Turns our errors into Fastify's answers, and removes an upload's files when its request fails.
 import { STATUS_CODES } from 'node:http'
 import { errorCodes, type FastifyInstance, type FastifyRequest } from 'fastify'
 import { FormError } from '../../core/errors.js'
@@ -9,7 +9,7 @@ const refusals = new WeakSet<object>()
 const invalidForms = new WeakMap<FastifyRequest, FormError>()
 
 export function toFastifyError(error: Error): Error {
-  // A hook's stream may fail with an answer of its own.
+  // A `preParsing` hook's stream may fail with an error that has its own status, which is then the one to send.
   const cause = error instanceof FormError ? (error.cause as { statusCode?: number } | undefined) : undefined
   if (cause?.statusCode) return cause as Error
   const isTooLarge = error instanceof FormError && error.option === 'limits.bodyBytes'

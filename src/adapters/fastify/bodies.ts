@@ -18,7 +18,7 @@ import { heldSource, type Payload, payloadPlanner, payloadSource } from './paylo
 
 export type Done = (error: Error | null, body?: unknown) => void
 
-/** A body's prototype, as empty as that of @fastify/formbody. V8 fills an object that has none more slowly. */
+/** An empty prototype for bodies, as in @fastify/formbody. V8 is slower to fill an object that has no prototype. */
 const BARE: object = Object.create(null)
 
 /** Makes a record, or whatever the `parser` option makes of the text. */
@@ -47,7 +47,7 @@ export function readBody(
       })
     },
     settle(ending, error): void {
-      // A source may still die after its body was refused.
+      // The driver settles a second time if the client leaves after a refusal, but Fastify must hear only once.
       if (isDone) return
       isDone = true
       if (ending === 'complete') done(null, body)

@@ -29,7 +29,9 @@ export interface FormtapOptions {
 export type PerRequest<Options> =
   (Options & { call?: never }) | ((request: FastifyRequest) => Options | Promise<Options>)
 
-/** What a route's `config.upload` holds. A store's functions are the route's own, so what they store may be anything. */
+/**
+ * What a route's `config.upload` holds. A store's functions are the route's own, so what they store may be anything.
+ */
 export type UploadOptions = ReceiveOptions & StoreOptions<Readable, unknown, string, 'memory', never>
 
 /** A request cannot know its route's store from its type, so each file may have what any store gives. */

@@ -30,11 +30,14 @@ export function payloadPlanner(
   return () => makePlan(readHeaders(options.headers ?? request.headers, message), options, defaults)
 }
 
-/** For a handler that reads later, or never. Node would discard the body by itself, but takes a hook for a reader. */
+/**
+ * The source for a route that reads its body later, or never. If the body is still unread when the answer has gone, it
+ * is discarded here. Node would not do that behind a hook, which it mistakes for a reader.
+ */
 export function heldSource(request: FastifyRequest, payload: Payload, isRead: () => boolean): Source {
   const { raw } = request
   const source = payloadSource(request, payload, Infinity)
-  // A hook that listens for the bytes has set them flowing.
+  // A hook that listens for 'data' has set the stream flowing, and we would miss the bytes that came meanwhile.
   if (payload.readableFlowing) {
     payload.pause()
     onAnswered(raw, raw.socket, () => isRead() || payload.resume())
@@ -44,7 +47,7 @@ export function heldSource(request: FastifyRequest, payload: Payload, isRead: ()
   return source
 }
 
-/** A hook's stream, held to the request's length by Fastify's rules. */
+/** A hook's stream. At its end, its length is checked against the limit and the Content-Length, as Fastify does. */
 class HookBody extends DerivedBody {
   readonly #payload: Payload
   readonly #declared: number

@@ -1,5 +1,6 @@
 // Fastify chooses a parser by the Content-Type alone, for all routes. A parser of ours for multipart would take those
-// requests from other routes' parsers too. So a request is sent to ours under the form's type, and given its own back.
+// requests from other routes' parsers too. So we relabel a request as urlencoded to steer it to our parser,
+// which then restores the type that was sent.
 import type { FastifyRequest } from 'fastify'
 import { symbolNamed } from '../../core/symbols.js'
 import { FORM_TYPE } from '../../http/headers.js'
@@ -9,7 +10,8 @@ const sentTypes = new WeakMap<FastifyRequest, string | undefined>()
 export function routeToFormParser(request: FastifyRequest, sentType: string | undefined): void {
   sentTypes.set(request, sentType)
   setType(request, FORM_TYPE)
-  // Once asked for the type, a recent Fastify goes by what it has kept, and later hooks can have the true header.
+  // Reading `mediaType` makes a recent Fastify cache the type and choose the parser by that. The header can then be
+  // restored at once, so that later hooks see the real one.
   if (sentType && request.mediaType !== undefined && keptTypeKey(request))
     request.raw.headers['content-type'] = sentType
 }

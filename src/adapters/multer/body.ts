@@ -8,22 +8,22 @@ import type { Limits } from './types.js'
 
 type Value = string | Value[] | Holder
 
-/** An object without a prototype, or an array, which only ever gets indices. So no key is special. */
+/** An object without a prototype, or an array that is only given indices, so a key such as `__proto__` is harmless. */
 interface Holder {
   [step: Step]: Value | undefined
 }
 
-/** Unless their number is limited, the text fields have room for this many of the largest value. */
+/** Unless their number is limited, all text fields together may take this many times the largest `fieldSize`. */
 const ROOM_IN_VALUES = 128
-/** Roughly what a property or a container takes of that room. */
+/** Each level of a name counts as this many bytes, which is roughly the memory that it takes. */
 const STEP_BYTES = 128
 /** Gaps in arrays cost nothing here, but whoever loops over the body or writes it as JSON pays for each. */
 const MOST_GAPS = 1_000_000
 /** Past this gap, a sparse array takes less memory. */
 const WIDE_GAP = 16
-/** A longer list is slow to copy into a sparse object, and few such can have gaps. */
+/** Longer arrays are not made sparse when they become objects, since copying them that way is slow. */
 const LONG_LIST = 10_000
-/** Levels compress to almost nothing, and each takes a container. Multer itself reads no compressed body. */
+/** The default depth for a compressed body, where a few bytes can spell thousands of levels that each take memory. */
 const COMPRESSED_DEPTH = 8
 
 /** Builds `req.body` in multer's shapes. Unlike `nest` it does so field by field, since filters and engines read it. */
@@ -55,7 +55,7 @@ export class BodyBuilder {
     try {
       put(container, path[path.length - 1], list, value)
     } catch {
-      // An array that has the last index there is cannot grow.
+      // `push` throws on an array that already has the largest possible index.
       throw new MulterError('INVALID_FIELD_NAME', key)
     }
   }
@@ -90,7 +90,7 @@ export class BodyBuilder {
   }
 }
 
-/** It takes time by the entries that an array has, not by its length. */
+/** Copies only the entries that exist, so an array with huge gaps is converted quickly. */
 function toObject(entries: object): Holder {
   const object: Holder = Object.create(null)
   if (!Array.isArray(entries) || entries.length <= LONG_LIST) makeSparse(object)

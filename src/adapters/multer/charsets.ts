@@ -12,7 +12,7 @@ export interface Charsets {
   readValue: Recode
 }
 
-/** It keeps every byte, those past ASCII as the low half of a private character. */
+/** This charset loses nothing: it reads the bytes 0x80 to 0xFF as U+F780 to U+F7FF, so we can decode them later. */
 const UNDECODED = 'x-user-defined'
 const UNDECODED_BYTE = /[\uF780-\uF7FF]/
 

@@ -22,7 +22,9 @@ export interface DiskStorageOptions {
 
 const randomName: Chooser = (_req, _file, callback) => callback(null, randomBytes(16).toString('hex'))
 
-/** Programs that wrap the engine call and replace its two choosers, by these names. */
+/**
+ * `getDestination` and `getFilename` have multer's names, because programs that wrap the engine call or replace them.
+ */
 class DiskStorage implements StorageEngine {
   getDestination: Chooser
   getFilename: Chooser
@@ -59,7 +61,7 @@ class DiskStorage implements StorageEngine {
 /** Calls back once the descriptor is closed, and after a failure once the partial file is gone. */
 function write(file: File, destination: string, filename: string, flush: boolean, callback: Callback): void {
   const { stream } = file
-  // Opening would empty a file that has this name already.
+  // The upload has failed already, and opening the path would empty any existing file of that name.
   if (stream.destroyed || ('truncated' in stream && stream.truncated)) throw new MulterError('STREAM_DESTROYED')
   const path = join(destination, filename)
   const output = fs.createWriteStream(path, { flush, highWaterMark: MiB })

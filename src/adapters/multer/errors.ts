@@ -1,4 +1,4 @@
-// Errors as applications expect them from multer. Some, such as those on NestJS, go by the message.
+// Errors as applications expect them from multer. Some, such as NestJS, compare the message, so it is kept too.
 import { FormError, type FormErrorCode } from '../../core/errors.js'
 import { type MultipartFault, multipartFaultOf } from '../../multipart/faults.js'
 
@@ -42,7 +42,7 @@ export class MulterError extends Error {
 
 const CODES: Partial<Record<FormErrorCode | MultipartFault, ErrorCode>> = {
   'no-name': 'MISSING_FIELD_NAME',
-  // The driver's count of fields takes in files.
+  // The driver counts files as fields too, which is what multer calls parts.
   ERR_FORM_TOO_MANY_FIELDS: 'LIMIT_PART_COUNT',
   ERR_FORM_TOO_MANY_FILES: 'LIMIT_FILE_COUNT',
 }

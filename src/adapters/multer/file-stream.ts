@@ -15,7 +15,7 @@ export class FileStream extends ValueReadable {
   bytesLeft = Infinity
 
   constructor(demand: Demand, highWaterMark: number | undefined) {
-    // Cancelling waits for the 'error' event, or the body might be complete before that has failed it.
+    // Cancelling is put off until the 'error' event has failed the upload. Otherwise the body could complete first.
     super(
       { pull: () => demand.pull(), cancel: () => process.nextTick(() => demand.cancel()), skip: ignore },
       { highWaterMark },
@@ -43,7 +43,7 @@ export class FileStream extends ValueReadable {
     return super.pipe(destination, options)
   }
 
-  /** One more listener is the upload's own. */
+  /** Two listeners are ours, the base class's and the upload's, so only a third can be the engine's. */
   protected override isHeard(): boolean {
     return this.listenerCount('error') > 2
   }

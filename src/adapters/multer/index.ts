@@ -43,7 +43,7 @@ function middleware(config: Config, shape: Selection['shape'], fields?: readonly
 
 function configure(options: Options): Config {
   if (typeof options !== 'object' || options === null) throw new TypeError('Expected object for argument options')
-  // Named one by one, since the options may be a class's instance.
+  // Each option is read by name, because spreading would miss the methods of a class's instance.
   const { dest, limits, fileFilter, streamHandler, preservePath, highWaterMark, fileHwm } = options
   if (typeof limits !== 'function') checkLimits(limits)
   if (streamHandler !== undefined && typeof streamHandler !== 'function') {
@@ -75,7 +75,7 @@ function multer(options: Options = {}): Multer {
     none: () => middleware(config, 'one', []),
     any: () => middleware(config, 'list'),
   }
-  // One object, since programs read and set `upload.storage` and `upload.limits`.
+  // The options and the methods share one object, because programs read and set `upload.storage` and `upload.limits`.
   return Object.assign(config, methods)
 }
 

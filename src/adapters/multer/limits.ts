@@ -8,7 +8,7 @@ export const FIELD_SIZE: number = MiB
 
 const { headerBytes } = STREAMING.http
 
-/** Multer takes a body of any size. It takes no compressed one, so that can keep its usual limits. */
+/** Multer takes a body of any size, so we do too. It cannot read compressed bodies, so those keep formtap's limits. */
 export const UPLOAD_LIMITS: DefaultLimits = {
   ...FRAMEWORK_LIMITS,
   http: { ...FRAMEWORK_LIMITS.http, headerBytes },
@@ -24,7 +24,9 @@ export function checkLimits(limits: Limits | undefined): Limits {
   return limits || {}
 }
 
-/** `fileSize` is not among them, since it spares the files that a filter skips. */
+/**
+ * The limits that the driver enforces. `fileSize` is left out, because it must not apply to files that a filter skips.
+ */
 export function driverLimits({ fieldSize, parts, files }: Limits): DriverLimits {
   return { valueBytes: fieldSize ?? FIELD_SIZE, fields: parts, files }
 }

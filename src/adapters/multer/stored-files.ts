@@ -4,11 +4,11 @@ import { isObject } from '../../core/check-options.js'
 import { guard } from './guard.js'
 import type { File, StorageEngine } from './types.js'
 
-/** How long a failure waits for the engine. What that stores later is still removed. */
+/** How long to wait for the engine after a failure. A file that it stores later than this is still removed. */
 const CLEAN_UP_MS = 2000
 const REMOVALS_PER_TURN = 256
 
-/** What one request has given to its storage engine, and the undoing of it. */
+/** Gives one request's files to the storage engine, and removes them again if the upload fails. */
 export class StoredFiles {
   readonly #req: Request
   readonly #engine: StorageEngine

@@ -10,7 +10,10 @@ declare global {
         fieldname: string
         /** What the sender calls the file. It is not fit to choose a path. */
         originalname: string
-        /** The Content-Transfer-Encoding, `'7bit'` if there is none. It is `'binary'` for base64, which has been decoded. */
+        /**
+         * The Content-Transfer-Encoding, `'7bit'` if there is none. It is `'binary'` for base64, which has been
+         * decoded.
+         */
         encoding: string
         /** The media type that the sender claims. */
         mimetype: string

@@ -27,10 +27,10 @@ export interface Config extends Options {
 /** Small files arrive faster than they are stored, and each may hold a descriptor or a connection. */
 const MOST_WRITES = 64
 const MOST_IN_MEMORY = 256 * MiB
-/** This is long enough for an engine to finish a whole file whose sender did not wait for the answer. */
-const PATIENCE_MS = 10_000
+/** How long an upload may go without progress once its response has closed. It lets an engine finish a whole file. */
+const STALL_MS = 10_000
 
-/** One request's way to its `req.body` and files. */
+/** Reads one request into `req.body`, and into `req.file` or `req.files`. */
 export class Upload {
   readonly #req: Request
   readonly #config: Config
@@ -76,21 +76,24 @@ export class Upload {
     this.#reader.wait(() => this.#serve())
   }
 
-  /** Once the answer is sent or the client has left, nothing else would end a wait for a filter or an engine. */
+  /**
+   * Once the response has closed, no timeout of the server's applies, so a filter or engine that hangs is given up
+   * here.
+   */
   #watchForStall(): void {
     if (this.#state === 'over') return
     let received = this.#reader.received
     this.#stallTimer = setInterval(() => {
       if (this.#reader.received === received && !this.#reader.awaitsSender) this.#fail(aborted())
       received = this.#reader.received
-    }, PATIENCE_MS).unref()
+    }, STALL_MS).unref()
   }
 
   #serve(): void {
     const reader = this.#reader
     try {
       reader.throwIfInterrupted()
-      // A fault waits its turn behind the fields before it, so that the error does not depend on timing.
+      // A fault in the body is thrown only after the fields before it, so that the error does not depend on timing.
       while (this.#state === 'reading' && (this.#files.writing < MOST_WRITES || reader.isAtEnd)) {
         const field = reader.poll()
         if (field === undefined) return
