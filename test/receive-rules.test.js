@@ -317,6 +317,12 @@ describe('a refusal', () => {
       expect(await verdictOf(body, options, [body.length, 65_536])).toEqual(EARLY)
     })
 
+    test('stops at once although the same chunk goes past a limit', async () => {
+      const body = large(36 * MiB)
+      const limited = { ...withLength(body), limits: { bodyBytes: Infinity, fileBytes: 100 } }
+      expect(await verdictOf(body, limited, [body.length, 65_536, 150])).toEqual(EARLY)
+    })
+
     test('stops at once if the Content-Length says that more is left', async () => {
       const body = large(36 * MiB)
       expect(await verdictOf(body, withLength(body), [body.length, 65_536])).toEqual(EARLY)

@@ -1,4 +1,4 @@
-import { ignore } from '../core/errors.js'
+import { FormError, ignore } from '../core/errors.js'
 import { MiB } from '../core/limits.js'
 import { Queue } from '../core/queue.js'
 import type { FileInfo, Handlers } from '../format/tokenizer.js'
@@ -136,6 +136,10 @@ export class Arrivals implements Sink, Handlers {
   }
 
   settle(ending: Ending, error: unknown): void {
+    // A chunk that passes the limit is refused whole. The rules must see the size that smaller chunks would have shown.
+    if (this.#writing && error instanceof FormError && error.code === 'ERR_FORM_FILE_TOO_LARGE') {
+      this.#writing.record.size = (this.driver.plan as Plan).limits.fileBytes
+    }
     this.ending = ending
     this.error = error
     this.#wake()
