@@ -8,7 +8,7 @@ import type { InDirectory, ReceiveOptions, StoreOptions } from './receive/option
 import { receiveFrom } from './receive/receive.js'
 import type { Inferring, Received, UsualStore } from './receive/received.js'
 import { toSource } from './sources/to-source.js'
-import './specimens.js'
+import { keepSpecimens } from './specimens.js'
 
 export * from './common.js'
 export { FormParser } from './read/node/form-parser.js'
@@ -36,3 +36,5 @@ export function receive<Stored = unknown, Store = UsualStore<Stored>, Schema = u
 export function receive(source: FormSource, options: object = {}): Promise<object> {
   return receiveFrom(() => toSource(source), options, NODE)
 }
+
+keepSpecimens()

@@ -2,11 +2,12 @@
 // had compiled for it. In a server that does other work between forms, that halves the speed of the next ones. So this
 // module keeps one blank instance of each class on a hot path. The benchmark's `collections` study shows the effect.
 import { PassThrough } from 'node:stream'
-import { keepAlive } from '#platform'
+import { KEEPS_SPECIMENS } from '#platform'
 import { NO_BYTES } from './core/bytes.js'
 import { ignore } from './core/errors.js'
 import { NO_LIMITS } from './core/limits.js'
 import { Settings } from './format/settings.js'
+import { readContentType } from './http/headers.js'
 import { byHeaders } from './http/plan.js'
 import { Wire } from './http/wire.js'
 import { SentFile } from './multipart/file-info.js'
@@ -22,6 +23,10 @@ import { openNodeStream } from './read/node/value-readable.js'
 import { StreamedValue } from './read/streamed-value.js'
 import { Arrivals } from './receive/arrivals.js'
 import { IncomingFile } from './receive/incoming-file.js'
+import { Reception } from './receive/reception.js'
+import { MEMORY_STORE } from './receive/stores.js'
+import { Storing } from './receive/storing.js'
+import { Upload } from './receive/upload.js'
 import { rows } from './rows/rows.js'
 import { toSource } from './sources/to-source.js'
 import { Token } from './text/token.js'
@@ -29,10 +34,18 @@ import { PlainSearch } from './urlencoded/plain.js'
 import { Tokenizer } from './urlencoded/tokenizer.js'
 import { Style, Writer } from './urlencoded/writer.js'
 
-keepAlive(() => {
+const specimens: object[] = []
+
+/** Each entry point for Node calls this when it is imported. */
+export function keepSpecimens(): void {
+  if (KEEPS_SPECIMENS && specimens.length === 0) specimens.push(makeSpecimens())
+}
+
+function makeSpecimens(): object {
   const planner = byHeaders({}, STREAMING)
   const owner = { update: ignore }
   const value = new StreamedValue('', undefined, owner)
+  const arrivals = new Arrivals(toSource([]), planner, {}, undefined)
   const tree = new Tree({})
   tree.field('a[b]', '')
   return [
@@ -44,7 +57,11 @@ keepAlive(() => {
     ],
     [new Wire(toSource(new PassThrough()), planner(undefined)), new FormParser().on('field', ignore), rows([], 'a')],
     [value, value.open(openNodeStream), new IncomingFile('', undefined, undefined, owner)],
-    [new Arrivals(toSource([]), planner, {}, undefined), new TextList({}), new RecordBuilder(null)],
+    [new Reception(arrivals, MEMORY_STORE, {}), new TextList({}), new RecordBuilder(null)],
+    [
+      new Upload(new QueryMap(), new Map(), new Storing(MEMORY_STORE, new QueryMap(), owner)),
+      readContentType('a/b; boundary=c'),
+    ],
     [new QueryMap(), new QueryMap().entries(), tree],
   ]
-})
+}

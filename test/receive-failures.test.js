@@ -15,8 +15,8 @@ import { deferred, serve } from './support/servers.js'
 import { cutInto, readAll, settle } from './support/tools.js'
 
 const { headers } = MULTIPART
-const BODY = Buffer.from(form(file('a', 'first', '1'), text('k', 'v'), file('b', 'second', 'x'.repeat(1_200_000))))
-const INTO_SECOND = BODY.subarray(0, 800_000)
+const BODY = Buffer.from(form(file('a', 'first', '1'), text('k', 'v'), file('b', 'second', 'x'.repeat(2_000_000))))
+const INTO_SECOND = BODY.subarray(0, 1_500_000)
 const BROKEN = new Error('Broken')
 const failureOf = (promise) => promise.then(expect.unreachable, (error) => error)
 const nameOf = ({ stream, filename }) => readAll(stream).then(() => filename)

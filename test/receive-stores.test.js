@@ -126,11 +126,11 @@ describe('a directory', () => {
   test('has a .part until the file is whole', async () => {
     const directory = temporaryFolder()
     const source = new PassThrough()
-    const body = bodyOf(file('a', 'f', 'x'.repeat(2 * MiB)))
+    const body = bodyOf(file('a', 'f', 'x'.repeat(3 * MiB)))
     const reading = receive(source, { headers, store: { directory } })
-    source.write(body.subarray(0, MiB))
+    source.write(body.subarray(0, 2 * MiB))
     const name = await vi.waitUntil(() => fs.readdirSync(directory)[0], { timeout: 20_000, interval: 5 })
-    source.end(body.subarray(MiB))
+    source.end(body.subarray(2 * MiB))
     const final = basename((await reading).files[0].savedAs)
     expect([name, fs.readdirSync(directory)]).toEqual([`${final}.part`, [final]])
   })
@@ -143,7 +143,7 @@ describe('a directory', () => {
   ])('on a slow disk, bounds what is under way for %s', (_, count, size, chunk) => {
     const most = run('--expose-gc', 'test/support/slow-disk.js', temporaryFolder(), count, size, chunk)
     expect(most.stored).toBe(count * size)
-    expect(most.descriptors).toBeLessThanOrEqual(8)
+    expect(most.descriptors).toBeLessThanOrEqual(64)
     expect(most.waiting).toBeLessThan(10 * MiB)
     expect(most.heap).toBeLessThan(10 * MiB)
   })

@@ -1,6 +1,6 @@
 // The three builds of the code. Whatever package.json does not list as a dependency or a peer is bundled.
 import { readFileSync } from 'node:fs'
-import { resolve } from 'node:path'
+import { relative, resolve } from 'node:path'
 import { build } from 'rolldown'
 import { CALLABLE, callableEntries } from './callable.js'
 import { bundleDeferred, deferDependencies } from './deferred.js'
@@ -16,7 +16,13 @@ const REQUIRABLE = Object.fromEntries(
 )
 
 /** The signature library would be named after its folder, `dist`. */
-const CHUNKS = ({ facadeModuleId }) => `chunks/${facadeModuleId?.includes('magic-bytes') ? 'signatures' : '[name]'}.js`
+const CHUNKS = {
+  chunkFileNames: ({ facadeModuleId }) =>
+    `chunks/${facadeModuleId?.includes('magic-bytes') ? 'signatures' : '[name]'}.js`,
+  // Each file costs time at import, so all that the entries share goes into one.
+  codeSplitting: { groups: [{ name: 'core', test: (id) => SHARED.test(relative('src', id)) }] },
+}
+const SHARED = /^(?!adapters|cli)\w+[\\/]|^(common|specimens)/
 
 /** They are left where all that a file imported has been inlined, and esbuild warns of each. */
 const dropBareImports = {
@@ -48,14 +54,14 @@ export async function bundleAll() {
     bundle({
       input: { ...REQUIRABLE, 'cli/main': 'src/cli/main.ts' },
       platform: 'node',
-      output: { format: 'esm', dir: 'dist', chunkFileNames: CHUNKS },
+      output: { format: 'esm', dir: 'dist', ...CHUNKS },
     }),
     // For tools that cannot require an ES module, such as Jest.
     bundle({
       input: REQUIRABLE,
       platform: 'node',
       inject: HIDDEN_GLOBALS,
-      output: { format: 'cjs', dir: 'dist/cjs', strict: true, chunkFileNames: CHUNKS },
+      output: { format: 'cjs', dir: 'dist/cjs', strict: true, ...CHUNKS },
     }),
     // For browsers and Workers: a file for each module, so that a bundler can leave out the tables of unused ones.
     bundle({

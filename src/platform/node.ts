@@ -93,9 +93,4 @@ async function* outputOf(stream: Gunzip): AsyncGenerator<Uint8Array, undefined> 
   }
 }
 
-const kept: object[] = []
-
-/** Keeps objects from the garbage collector for as long as the process runs. */
-export function keepAlive(make: () => object): void {
-  kept.push(make())
-}
+export const KEEPS_SPECIMENS: boolean = true

@@ -68,5 +68,5 @@ export function createDecompressor(coding: 'gzip' | 'deflate' | 'br' | 'zstd'): 
   }
 }
 
-/** A Worker may do next to nothing at import, so nothing is made. */
-export function keepAlive(_make: () => object): void {}
+/** A Worker may do next to nothing at import. */
+export const KEEPS_SPECIMENS: boolean = false

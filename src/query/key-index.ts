@@ -17,8 +17,13 @@ const EMPTY = 0
 /** The slot of a removed key: a search goes on past it, and a new key may take it. */
 const VACATED = -1
 
-/** Random, so that a sender cannot choose keys that collide. Workers forbid drawing it at import. */
 let secret: number | undefined
+
+/** It is random, so that a sender cannot choose keys that collide. Drawing it loads Web Crypto, so that is put off. */
+function seed(): number {
+  secret ??= crypto.getRandomValues(new Int32Array(1))[0]
+  return secret
+}
 
 /** A hash index over a {@link FieldList}, in typed arrays, where the garbage collector has nothing to do. */
 export class KeyIndex {
@@ -29,7 +34,6 @@ export class KeyIndex {
   readonly list: FieldList
   /** The index that replaced this one when its list was compacted. Running loops move on to it. */
   successor: KeyIndex | undefined
-  readonly #seed: number
   /** Open addressing. A slot holds one more than the first field of a key, or is `EMPTY` or `VACATED`. */
   #table: Int32Array
   #links: Int32Array
@@ -38,8 +42,6 @@ export class KeyIndex {
   #lowest = 0
 
   constructor(list: FieldList) {
-    secret ??= crypto.getRandomValues(new Int32Array(1))[0]
-    this.#seed = secret
     this.list = list
     this.#table = allocateTable(list.length)
     this.#links = allocateIntegers(list.length * ROW)
@@ -55,8 +57,9 @@ export class KeyIndex {
     const list = this.list
     if (length * ROW > this.#links.length) this.#grow(length)
     const links = this.#links
+    const start = seed()
     // Hashing first leaves a loop so short that the processor overlaps its cache misses.
-    for (let field = this.#indexed; field < length; field++) links[field * ROW + HASH] = list.hashKey(field, this.#seed)
+    for (let field = this.#indexed; field < length; field++) links[field * ROW + HASH] = list.hashKey(field, start)
     for (let field = this.#indexed; field < length; field++) {
       const slot = this.#slot(links[field * ROW + HASH], field)
       const first = this.#table[slot] - 1
@@ -76,7 +79,7 @@ export class KeyIndex {
 
   /** The first field with this key, or `Found.None`. */
   find(key: string): number {
-    return Math.max(Found.None, this.#table[this.#slot(hash(key, 0, key.length, this.#seed), key)] - 1)
+    return Math.max(Found.None, this.#table[this.#slot(hash(key, 0, key.length, seed()), key)] - 1)
   }
 
   /** The next field with the same key, or `Found.None`. */

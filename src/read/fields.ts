@@ -28,7 +28,8 @@ export function streamingReader<Stream>(
 ): Reader<Stream> {
   checkOptions(options, PARSER_RULES)
   // Giving it limits makes the plan's own a new object, which `collect` may change.
-  const planner = byHeaders(options.limits ? options : { ...options, limits: {} }, STREAMING)
+  const { headers, multipart, inflate, limits = {} } = options
+  const planner = byHeaders({ headers, multipart, inflate, limits }, STREAMING)
   return new Reader(source, planner, options, open)
 }
 

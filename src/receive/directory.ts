@@ -1,7 +1,4 @@
-import fs from 'node:fs'
-import { resolve, sep } from 'node:path'
-import { promisify } from 'node:util'
-import { KiB, MiB } from '../core/limits.js'
+import { MiB } from '../core/limits.js'
 import { symbolNamed } from '../core/symbols.js'
 import type { IncomingFile } from './incoming-file.js'
 import type { Store } from './stores.js'
@@ -15,7 +12,12 @@ export interface Saved {
 }
 
 /** Each call of the file system is a trip to another thread, so bytes are written in batches of at least this many. */
-const BATCH_BYTES = 512 * KiB
+const BATCH_BYTES = MiB
+
+// Importing one of Node's modules runs all its lazy getters, which takes longer than loading this library.
+const fs = process.getBuiltinModule('node:fs')
+const { resolve, sep } = process.getBuiltinModule('node:path')
+const { promisify } = process.getBuiltinModule('node:util')
 
 // A descriptor costs far less than the `FileHandle` of `fs.promises`.
 const open = promisify(fs.open)
@@ -26,8 +28,9 @@ export function directoryStore(directory: string): Store<Saved> {
   const folder = resolve(directory)
   return {
     leastBytes: BATCH_BYTES,
-    mostBytes: MiB,
-    mostFiles: 8,
+    mostBytes: 2 * BATCH_BYTES,
+    // With fewer, the threads that write small files fall asleep between them, and waking one is costly.
+    mostFiles: 64,
     mayHang: false,
     save: (file) => save(file, folder),
     remove: ({ savedAs }) => remove(savedAs),
@@ -78,13 +81,20 @@ function remove(path: string): Promise<void> {
 }
 
 function toFile(blob: Blob, { filename, type }: { filename: string; type: string }): File {
-  const file = new File([blob], filename, { type })
-  const mark = symbolNamed(blob, 'kNotCloneable')
-  return mark ? forbidCloning(file, mark) : file
+  notCloneable ??= symbolNamed(blob, 'kNotCloneable')
+  return forbidCloning(new File([blob], filename, { type }))
 }
 
+let notCloneable: symbol | undefined
+
 /** Node aborts if another thread reads a file's `Blob`, so it marks those. A `File` or a slice loses the mark. */
-function forbidCloning<Part extends Blob>(blob: Part, mark: symbol): Part {
-  const slice: Blob['slice'] = (...range) => forbidCloning(Blob.prototype.slice.apply(blob, range), mark)
-  return Object.defineProperties(blob, { [mark]: { value: true }, slice: { value: slice, writable: true } })
+function forbidCloning<Part extends Blob>(blob: Part): Part {
+  return notCloneable ? Object.defineProperty(Object.assign(blob, { [notCloneable]: true }), 'slice', SLICE) : blob
+}
+
+const SLICE: PropertyDescriptor = {
+  writable: true,
+  value(this: Blob, ...range: Parameters<Blob['slice']>): Blob {
+    return forbidCloning(Blob.prototype.slice.apply(this, range))
+  },
 }

@@ -68,9 +68,9 @@ export interface CustomStore<Stream, Stored, Removed = Stored> {
 }
 
 /** The choice of a store. `Directory` is `never` where there are no directories. */
-export interface StoreOptions<Stream, Stored, Directory extends string, Memory = 'memory', Removed = Stored> {
+export interface StoreOptions<Stream, Stored, Directory extends string, Removed = Stored> {
   /** Where files go. Default: `'memory'`. */
-  store?: Memory | { directory: Directory } | Save<Stream, Stored> | CustomStore<Stream, Stored, Removed> | undefined
+  store?: 'memory' | { directory: Directory } | Save<Stream, Stored> | CustomStore<Stream, Stored, Removed> | undefined
   /** For a `store` that is a function: removes a file that was stored, when the upload fails or is discarded. */
   remove?: ((stored: Removed) => unknown) | undefined
 }
@@ -92,7 +92,7 @@ export interface ByFunction<Stream, Stored> extends ReceiveOptions {
 }
 
 /** The options once their types have done their work. */
-export type AnyOptions = ReceiveOptions & StoreOptions<never, unknown, string, 'memory', never>
+export type AnyOptions = ReceiveOptions & StoreOptions<never, unknown, string, never>
 
 const FILE_RULES: Rules = { accept: ACCEPT, maxBytes: COUNT, maxCount: COUNT }
 const DIRECTORY: Rule = ['the path of a folder', (value) => typeof value === 'string' && value !== '']

@@ -34,10 +34,10 @@ export function receiveFrom(
   try {
     checkReceiveOptions(options)
     const store = chooseStore(options, runtime)
-    const reading = { ...options, multipart: options.multipart ?? true }
-    const planner = makePlanner(reading, store === MEMORY_STORE ? COLLECTING : STORING)
-    const arrivals = new Arrivals(makeSource(), planner, reading, chooseHash(options.hash, runtime))
-    return new Reception(arrivals, store, reading).run()
+    const { headers, multipart = true, inflate, limits } = options
+    const planner = makePlanner({ headers, multipart, inflate, limits }, store === MEMORY_STORE ? COLLECTING : STORING)
+    const arrivals = new Arrivals(makeSource(), planner, options, chooseHash(options.hash, runtime))
+    return new Reception(arrivals, store, options).run()
   } catch (error) {
     return Promise.reject(error)
   }

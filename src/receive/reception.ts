@@ -111,13 +111,13 @@ export class Reception {
   /** Passes a file's bytes to the store, up to its last. The store may still be at work afterwards. */
   async #store(file: IncomingFile, rules: KeyRules): Promise<void> {
     const storing = this.#storing
-    const { leastBytes, mostBytes, mostFiles } = storing.store
+    const { leastBytes, mostBytes } = storing.store
     this.#arrivals.room = mostBytes
     // After a broken rule nothing is stored, but a file is still measured.
     let isGiven = this.#broken !== undefined
     if (isGiven) file.drop()
     while (this.#rules.fits(file.record, rules)) {
-      if (!isGiven && file.has(leastBytes) && storing.underWay < mostFiles) {
+      if (!isGiven && file.has(leastBytes) && storing.hasRoom) {
         isGiven = true
         storing.save(file)
       }

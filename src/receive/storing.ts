@@ -1,5 +1,6 @@
 import { isObject, isThenable } from '../core/check-options.js'
 import { ignore } from '../core/errors.js'
+import { MiB } from '../core/limits.js'
 import type { QueryMap } from '../query/query-map.js'
 import type { IncomingFile } from './incoming-file.js'
 import type { StoreContext } from './options.js'
@@ -9,6 +10,8 @@ import type { UploadedFile } from './upload.js'
 /** How long a store function is given to clean up after a failure. One that only pipes its file never finds out. */
 const SAVE_GRACE_MS = 1000
 const REMOVE_GRACE_MS = 5000
+/** No further file is started while those under way had this many bytes waiting when they began. */
+const MOST_BYTES = 4 * MiB
 
 /** The files that one upload has given to its store, and the undoing of that. */
 export class Storing {
@@ -23,6 +26,7 @@ export class Storing {
   /** What has not been removed yet. It does not depend on what the caller does to the records. */
   readonly #stored = new Map<UploadedFile, object>()
   #controller: AbortController | undefined
+  #bytes = 0
   #isAbandoned = false
 
   constructor(store: Store, form: QueryMap, owner: { update(): void }) {
@@ -36,9 +40,14 @@ export class Storing {
     return this.#saving.size
   }
 
+  get hasRoom(): boolean {
+    return this.underWay < this.store.mostFiles && this.#bytes < MOST_BYTES
+  }
+
   save(file: IncomingFile): void {
+    const bytes = file.bytes.length
     const stored = this.store.save(file, () => this.#context())
-    if (isThenable(stored)) this.#follow(file.record, stored as Promise<object | undefined>)
+    if (isThenable(stored)) this.#follow(file.record, bytes, stored as Promise<object | undefined>)
     else this.#keep(file.record, stored)
   }
 
@@ -78,7 +87,7 @@ export class Storing {
     return { form: this.#form, signal: this.#controller.signal }
   }
 
-  #follow(record: UploadedFile, answer: Promise<object | undefined>): void {
+  #follow(record: UploadedFile, bytes: number, answer: Promise<object | undefined>): void {
     const saving = answer
       .then(
         (stored) => this.#keep(record, stored),
@@ -88,9 +97,11 @@ export class Storing {
       )
       .then(() => {
         this.#saving.delete(saving)
+        this.#bytes -= bytes
         this.#owner.update()
       })
     this.#saving.add(saving)
+    this.#bytes += bytes
   }
 
   #keep(record: UploadedFile, stored: object | undefined): void {

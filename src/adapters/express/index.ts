@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { readContentType } from '../../http/headers.js'
-import '../../specimens.js'
+import { keepSpecimens } from '../../specimens.js'
 import { BodySink } from './body-sink.js'
 import { callNext } from './next.js'
 import { configure, type UrlencodedOptions } from './options.js'
@@ -28,3 +28,5 @@ export function urlencoded(options?: UrlencodedOptions): Middleware {
     callNext(next, (done) => new BodySink(req, res, config, done).start(contentType.charset))
   }
 }
+
+keepSpecimens()

@@ -5,7 +5,7 @@ import { iterateFields, streamingReader } from '../../read/fields.js'
 import { openNodeStream } from '../../read/node/value-readable.js'
 import type { ParserOptions } from '../../read/options.js'
 import { iterableSource } from '../../sources/iterator.js'
-import '../../specimens.js'
+import { keepSpecimens } from '../../specimens.js'
 import { addAnswerHooks, toFastifyError } from './answers.js'
 import { type Done, declaredLength, readBody, refuseType, streamBody } from './bodies.js'
 import {
@@ -94,3 +94,5 @@ const formtap: FastifyPluginAsync<FormtapOptions> = Object.assign(register, {
 })
 
 export default formtap
+
+keepSpecimens()

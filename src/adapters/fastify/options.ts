@@ -32,7 +32,7 @@ export type PerRequest<Options> =
 /**
  * What a route's `config.upload` holds. A store's functions are the route's own, so what they store may be anything.
  */
-export type UploadOptions = ReceiveOptions & StoreOptions<Readable, unknown, string, 'memory', never>
+export type UploadOptions = ReceiveOptions & StoreOptions<Readable, unknown, string, never>
 
 /** A request cannot know its route's store from its type, so each file may have what any store gives. */
 export type RouteUpload<Data> = Upload<Partial<Saved & { stored: unknown; hash: string }>> & { readonly data: Data }

@@ -1,5 +1,3 @@
-import { randomBytes } from 'node:crypto'
-import fs from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { Request } from 'express'
@@ -7,6 +5,9 @@ import { MiB } from '../../core/limits.js'
 import { MulterError } from './errors.js'
 import { guard } from './guard.js'
 import type { File, StorageEngine } from './types.js'
+
+// Importing it would run all its lazy getters, which takes longer than loading this library.
+const fs = process.getBuiltinModule('node:fs')
 
 type Chooser = (req: Request, file: File, callback: (error: Error | null, choice: string) => void) => void
 type Callback = Parameters<StorageEngine['_handleFile']>[2]
@@ -20,7 +21,8 @@ export interface DiskStorageOptions {
   flush?: boolean | undefined
 }
 
-const randomName: Chooser = (_req, _file, callback) => callback(null, randomBytes(16).toString('hex'))
+const randomName: Chooser = (_req, _file, callback) =>
+  callback(null, process.getBuiltinModule('node:crypto').randomBytes(16).toString('hex'))
 
 /**
  * `getDestination` and `getFilename` have multer's names, because programs that wrap the engine call or replace them.

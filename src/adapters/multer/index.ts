@@ -1,5 +1,5 @@
 import type { RequestHandler } from 'express'
-import '../../specimens.js'
+import { keepSpecimens } from '../../specimens.js'
 import { callNext } from '../express/next.js'
 import { hasBody } from '../express/request.js'
 import { checkCharsets } from './charsets.js'
@@ -88,3 +88,5 @@ declare namespace multer {
 }
 
 export default multer
+
+keepSpecimens()
