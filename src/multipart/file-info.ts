@@ -21,12 +21,18 @@ export class SentFile implements FileInfo {
   }
 
   get headers(): PartHeaders {
-    this.#headers ??= Object.setPrototypeOf(Object.fromEntries(readHeaders(this.#head ?? this.#usualHead())), null)
+    this.#headers ??= Object.assign(
+      Object.create(null),
+      this.#head === undefined ? this.#usualHeaders() : Object.fromEntries(readHeaders(this.#head)),
+    )
     return this.#headers as PartHeaders
   }
 
-  #usualHead(): string {
-    return `Content-Disposition: form-data; name="${this.#key}"; filename="${this.path}"\r\nContent-Type: ${this.type}`
+  #usualHeaders(): PartHeaders {
+    return {
+      'content-disposition': `form-data; name="${this.#key}"; filename="${this.path}"`,
+      'content-type': this.type,
+    }
   }
 }
 
