@@ -16,7 +16,6 @@ import { Span } from './multipart/span.js'
 import { Tree } from './nest/tree.js'
 import { QueryMap } from './query/query-map.js'
 import { RecordBuilder } from './query/record.js'
-import { TextList } from './read/collect.js'
 import { STREAMING } from './read/default-limits.js'
 import { FormParser } from './read/node/form-parser.js'
 import { openNodeStream } from './read/node/value-readable.js'
@@ -57,7 +56,7 @@ function makeSpecimens(): object {
     ],
     [new Wire(toSource(new PassThrough()), planner(undefined)), new FormParser().on('field', ignore), rows([], 'a')],
     [value, value.open(openNodeStream), new IncomingFile('', undefined, undefined, owner)],
-    [new Reception(arrivals, MEMORY_STORE, {}), new TextList({}), new RecordBuilder(null)],
+    [new Reception(arrivals, MEMORY_STORE, {}), new RecordBuilder(null)],
     [
       new Upload(new QueryMap(), new Map(), new Storing(MEMORY_STORE, new QueryMap(), owner)),
       readContentType('a/b; boundary=c'),

@@ -1,12 +1,18 @@
 import { byteString } from '#platform'
-import type { Chunk } from '../core/bytes.js'
+import { Byte, type Chunk } from '../core/bytes.js'
 import { FormError } from '../core/errors.js'
 
 /** This has room for the longest boundary line and the name of a header. */
 const START_LENGTH = 256
 /** A byte order mark and line ends may come before the first boundary. */
 const FIRST_PART = /^(?:\xEF\xBB\xBF|\uFEFF)?[\r\n]*--[^&\r\n]+\r?\n(?:content-[\w-]+):/i
-const FIRST_CHARACTERS = '-\r\n\xEF\uFEFF'
+
+/** Judges by the first character alone, which rules out nearly every urlencoded body. */
+export function mayBeMultipart(start: Chunk): boolean {
+  if (start.length === 0) return true
+  const first = typeof start === 'string' ? start.charCodeAt(0) : start[0]
+  return first === Byte.Hyphen || first === Byte.Return || first === Byte.LineFeed || first === 0xef || first === 0xfeff
+}
 
 /** Without headers, a body is read as urlencoded. That would make a multipart one a junk field, so this refuses it. */
 export class MultipartGuard {
@@ -14,12 +20,8 @@ export class MultipartGuard {
   #start: string | undefined = ''
 
   check(chunk: Chunk): void {
-    if (this.#start === undefined || chunk.length === 0) return
-    const first = this.#start[0] ?? (typeof chunk === 'string' ? chunk[0] : String.fromCharCode(chunk[0]))
-    if (!FIRST_CHARACTERS.includes(first)) {
-      this.#start = undefined
-      return
-    }
+    if (this.#start === '' && !mayBeMultipart(chunk)) this.#start = undefined
+    if (this.#start === undefined) return
     const room = Math.min(chunk.length, START_LENGTH - this.#start.length)
     const start = this.#start + (typeof chunk === 'string' ? chunk.slice(0, room) : byteString(chunk, 0, room))
     this.#start = start.length < START_LENGTH ? start : undefined

@@ -25,7 +25,7 @@ export interface MessageOptions<Multipart extends boolean | undefined = boolean 
 /** A reader's default limits, by where its body comes from. */
 export type DefaultLimits = Readonly<Record<'bare' | 'http' | 'compressed', FullLimits>>
 
-/** What a message says of its body. An adapter that knows better corrects this before it makes the plan. */
+/** What a message says of its body. */
 export interface Declared {
   readonly contentType: ContentType | undefined
   readonly contentEncoding: string | undefined
@@ -64,13 +64,14 @@ export function byHeaders(options: PlanOptions, defaults: DefaultLimits): Planne
   }
 }
 
-export function readHeaders(headers: HeadersLike, message: Message | undefined): Declared {
-  const type = header(headers, 'content-type')
+/** `contentType` is given by an adapter that has read that header already, and may have corrected it. */
+export function readHeaders(headers: HeadersLike, message: Message | undefined, contentType?: ContentType): Declared {
+  const type = contentType ? undefined : header(headers, 'content-type')
   const length = header(headers, 'content-length')
   const isCounted = length !== undefined && /^\d+$/.test(length)
   const isAsSent = message?.decompressed !== true
   return {
-    contentType: type === undefined ? undefined : readContentType(type),
+    contentType: type === undefined ? contentType : readContentType(type),
     contentEncoding: isAsSent ? header(headers, 'content-encoding') : undefined,
     length: message?.bodyless || length === '0' ? 0 : isCounted && isAsSent ? Number(length) : undefined,
     isAnnounced: isCounted || header(headers, 'transfer-encoding') !== undefined,

@@ -36,33 +36,27 @@ export class SentFile implements FileInfo {
   }
 }
 
-/** A base class that returns an object makes its subclass add private fields to that object. */
-class Adopt {
-  constructor(object: object) {
-    // biome-ignore lint/correctness/noConstructorReturn: That is the whole purpose of this class.
-    return object
-  }
-}
+/** A file with its key, as users get it. Its `headers` are a getter, so they cost nothing until they are read. */
+export class KeyedFile implements FileInfo {
+  key: string
+  filename: string
+  type: string
+  path: string
+  readonly #info: FileInfo
 
-/** Links a plain object to its file. This is several times as fast as a getter of its own, or a `WeakMap`. */
-class HeadersLink extends Adopt {
-  static readonly GETTER: PropertyDescriptor = {
-    get(this: HeadersLink): PartHeaders | undefined {
-      return this.#file.headers
-    },
+  constructor(key: string, info: FileInfo) {
+    this.key = key
+    this.filename = info.filename
+    this.type = info.type
+    this.path = info.path
+    this.#info = info
   }
-  readonly #file: { readonly headers?: PartHeaders | undefined }
 
-  constructor(object: object, file: { readonly headers?: PartHeaders | undefined }) {
-    super(object)
-    this.#file = file
+  static infoOf(file: KeyedFile): FileInfo {
+    return file.#info
   }
-}
 
-/** Gives an object its file's `headers`, which are not enumerable, and are not parsed until they are read. */
-export function withHeaders<Info extends object>(
-  info: Info,
-  file: { readonly headers?: PartHeaders | undefined },
-): Info & Pick<FileInfo, 'headers'> {
-  return Object.defineProperty(new HeadersLink(info, file), 'headers', HeadersLink.GETTER) as never
+  get headers(): PartHeaders {
+    return this.#info.headers
+  }
 }

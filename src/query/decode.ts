@@ -2,7 +2,7 @@ import { asChunk, type Chunk, sliceChunk } from '../core/bytes.js'
 import { checkOptions, type Rules, STRING } from '../core/check-options.js'
 import { type FullLimits, NO_LIMITS, withLimits } from '../core/limits.js'
 import { CharsetSearch } from '../format/charset-search.js'
-import { MultipartGuard } from '../format/multipart-guard.js'
+import { MultipartGuard, mayBeMultipart } from '../format/multipart-guard.js'
 import { READ_RULES, type ReadOptions, TEXT_RULES, type TextOptions } from '../format/options.js'
 import { Settings } from '../format/settings.js'
 import { type Charset, sentCharset } from '../text/charset.js'
@@ -57,7 +57,7 @@ export function decodeComponent(text: string, options: TextOptions = {}): string
 
 function toList(text: FormText, options: DecodeOptions | undefined): FieldList {
   const body = withoutQuestionMark(typeof text === 'string' ? text : text instanceof URL ? text.search : asChunk(text))
-  new MultipartGuard().check(body)
+  if (mayBeMultipart(body)) new MultipartGuard().check(body)
   const list = new FieldList()
   new Tokenizer(list, options === undefined ? DEFAULTS : settingsFor(body, options)).end(body)
   return list

@@ -1,12 +1,12 @@
 import { utf8Length } from '#platform'
 import { asBytes, kindOf, NO_BYTES } from '../core/bytes.js'
 import { checkOptions, isObject, type Rules } from '../core/check-options.js'
-import { bodyConsumed, FormError, quote } from '../core/errors.js'
+import { bodyConsumed, bodyTooLarge, FormError, quote } from '../core/errors.js'
 import type { FullLimits } from '../core/limits.js'
 import { tooLarge, tooManyFields } from '../format/faults.js'
 import { READ_RULES } from '../format/options.js'
 import { toPredicate } from '../format/settings.js'
-import { byHeaders, type Plan } from '../http/plan.js'
+import { byHeaders } from '../http/plan.js'
 import { FieldList } from '../query/field-list.js'
 import { QueryMap } from '../query/query-map.js'
 import { Relay, type Source } from '../sources/source.js'
@@ -40,8 +40,15 @@ export function collect(source: FormSource | FieldSource, options: CollectOption
   return new Promise((resolve, reject) => {
     checkOptions(options, COLLECT_RULES)
     const { charsetField } = options
-    const list = new TextList(options)
-    const items = new FieldFilter(toSource(source), (item) => list.add(item, (driver.plan as Plan).limits))
+    const list = options.multipart ? new TextList() : new FieldList()
+    const given = toSource(source)
+    // An HTTP message gives nothing but bytes.
+    const items = given.message
+      ? given
+      : new FieldFilter(
+          given,
+          adderTo(list, options.only, () => driver.plan?.limits),
+        )
     const driver: Driver = new Driver(items, byHeaders(options, COLLECTING), options, {
       handlers: list,
       preview: (plan) => (charsetField === undefined ? undefined : new Preview(plan, options, [charsetField])),
@@ -60,12 +67,13 @@ async function collectParser(parser: Parser, options: CollectOptions): Promise<Q
   const reader = parser[READER]
   if (reader.options.stream) throw new TypeError('The option "stream" cannot be used for a QueryMap')
   if (reader.hasGivenFields) throw bodyConsumed()
-  const list = new TextList({})
+  const list = new FieldList()
   const fields = (Symbol.asyncIterator in parser ? parser : parser.readable)[Symbol.asyncIterator]()
   try {
     const limits = reader.restrict(options.limits)
+    const add = adderTo(list, undefined, () => limits)
     reader.watch(options.signal)
-    for (let step = await fields.next(); !step.done; step = await fields.next()) list.add(step.value, limits)
+    for (let step = await fields.next(); !step.done; step = await fields.next()) add(step.value)
   } catch (error) {
     reader.stop(error)
     throw error
@@ -94,44 +102,42 @@ class FieldFilter extends Relay {
   }
 }
 
-/** The fields of a form that may have no files. */
-export class TextList extends FieldList {
-  readonly #only: ((key: string) => boolean) | undefined
-  #fields = 0
-  #bytes = 0
-
-  constructor({ only }: CollectOptions) {
-    super()
-    this.#only = toPredicate(only, 'only')
-  }
-
+/** The fields of a multipart form that may have no files. */
+class TextList extends FieldList {
   fileStart(key: string): never {
     throw unexpectedFile(key)
   }
+}
 
-  /** Adds a `{ key, value }` or a pair. With `limits`, no tokenizer has held it to those, and it counts as UTF-8. */
-  add(item: unknown, limits: FullLimits | undefined): void {
+/** Gives a function that adds a `{ key, value }` or a pair. No tokenizer has held those to the limits, so it does. */
+function adderTo(
+  list: FieldList,
+  keys: CollectOptions['only'],
+  findLimits: () => FullLimits | undefined,
+): (item: unknown) => void {
+  const only = toPredicate(keys, 'only')
+  let fields = 0
+  let bytes = 0
+  function count(key: string, value: unknown, isKept: boolean, limits: FullLimits): void {
+    const keyBytes = utf8Length(key)
+    const valueBytes = typeof value === 'string' ? utf8Length(value) : 0
+    bytes += keyBytes + valueBytes
+    if (++fields > limits.fields) throw tooManyFields(undefined, limits.fields)
+    if (keyBytes > limits.keyBytes) throw tooLarge(undefined, undefined, limits.keyBytes)
+    if (valueBytes > limits.valueBytes && isKept) throw tooLarge(key, undefined, limits.valueBytes)
+    if (bytes > limits.bodyBytes) throw bodyTooLarge(limits.bodyBytes)
+  }
+  return (item) => {
     const isPair = Array.isArray(item) && item.length === 2
     const { key, value, filename }: Record<string, unknown> = isPair ? { key: item[0], value: item[1] } : Object(item)
     if (typeof key !== 'string') throw new TypeError(`Expected bytes, a string or a field, but got ${kindOf(item)}`)
-    const isWanted = this.#only?.(key) ?? true
-    if (limits) this.#count(key, value, isWanted, limits)
-    if (!isWanted) return
+    const isKept = only?.(key) ?? true
+    const limits = findLimits()
+    if (limits) count(key, value, isKept, limits)
+    if (!isKept) return
     if (filename !== undefined || kindOf(value) === 'file') throw unexpectedFile(key)
     if (typeof value !== 'string') throw new TypeError(`The value of ${quote(key)} is not a string`)
-    this.field(key, value)
-  }
-
-  #count(key: string, value: unknown, isHeld: boolean, { fields, keyBytes, valueBytes, bodyBytes }: FullLimits): void {
-    const keyLength = utf8Length(key)
-    const valueLength = typeof value === 'string' ? utf8Length(value) : 0
-    this.#bytes += keyLength + valueLength
-    if (++this.#fields > fields) throw tooManyFields(undefined, fields)
-    if (keyLength > keyBytes) throw tooLarge(undefined, undefined, keyBytes)
-    if (valueLength > valueBytes && isHeld) throw tooLarge(key, undefined, valueBytes)
-    if (this.#bytes <= bodyBytes) return
-    const reason = `The fields are larger than ${bodyBytes} bytes`
-    throw new FormError('ERR_FORM_BODY_TOO_LARGE', reason, { option: 'limits.bodyBytes' })
+    list.field(key, value)
   }
 }
 

@@ -1,7 +1,7 @@
 import { ByteQueue } from '../core/byte-queue.js'
 import { FormError, quote } from '../core/errors.js'
 import type { FileInfo } from '../format/tokenizer.js'
-import { withHeaders } from '../multipart/file-info.js'
+import { KeyedFile } from '../multipart/file-info.js'
 import type { FileField, StreamedField } from './options.js'
 
 /** A platform's stream for one value, as {@link StreamedValue} drives it. */
@@ -83,9 +83,7 @@ export class StreamedValue<Stream> implements Demand {
     if (this.failure) this.#output.fail(this.failure.error)
     const { key } = this
     const { stream } = this.#output
-    return file
-      ? withHeaders({ key, stream, filename: file.filename, type: file.type, path: file.path }, file)
-      : { key, stream }
+    return file ? Object.assign(new KeyedFile(key, file), { stream }) : { key, stream }
   }
 
   write(bytes: Uint8Array, owned: boolean): void {

@@ -1,5 +1,5 @@
 import type { FileInfo } from '../format/tokenizer.js'
-import { withHeaders } from '../multipart/file-info.js'
+import { KeyedFile } from '../multipart/file-info.js'
 import { StreamedValue } from '../read/streamed-value.js'
 import type { UploadedFile } from './upload.js'
 
@@ -26,8 +26,7 @@ export class IncomingFile extends StreamedValue<unknown> {
 
   constructor(key: string, head: FileInfo | undefined, hash: Hash | undefined, owner: { update(): void }) {
     super(key, head, owner)
-    const info = head ?? NAMELESS
-    this.record = withHeaders({ key, filename: info.filename, type: info.type, path: info.path, size: 0 }, info)
+    this.record = Object.assign(new KeyedFile(key, head ?? NAMELESS), { size: 0 })
     this.#hash = hash
     this.#owner = owner
   }

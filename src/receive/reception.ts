@@ -2,7 +2,7 @@ import { NO_BYTES } from '../core/bytes.js'
 import { isThenable } from '../core/check-options.js'
 import { FormError } from '../core/errors.js'
 import { MiB } from '../core/limits.js'
-import { withHeaders } from '../multipart/file-info.js'
+import { KeyedFile } from '../multipart/file-info.js'
 import { QueryMap } from '../query/query-map.js'
 import { invalidForm } from '../schema/invalid.js'
 import { isJsonType } from '../schema/json.js'
@@ -78,8 +78,7 @@ export class Reception {
     const { beforeFile } = this.#options
     if (isAdmitted && beforeFile && !this.#broken) {
       // The record's size so far depends on the chunks, so it is left out.
-      const { key, filename, type, path } = record
-      const arriving = withHeaders({ key, filename, type, path }, record)
+      const arriving = new KeyedFile(file.key, record)
       if ((await this.#await(beforeFile(arriving, this.#form))) === false) return file.drop()
     }
     this.#places.set(record, this.#arrivals.text.length)

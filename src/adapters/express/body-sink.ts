@@ -1,4 +1,4 @@
-import type { IncomingMessage, ServerResponse } from 'node:http'
+import type { ServerResponse } from 'node:http'
 import { Cost, type Pacer } from '../../core/pacer.js'
 import { FORM_TYPE } from '../../http/headers.js'
 import { makePlan, type Plan, type Planner, readHeaders } from '../../http/plan.js'
@@ -13,6 +13,7 @@ import { findCharset, REPLACEMENT, UTF8 } from '../../text/charset.js'
 import { FRAMEWORK_LIMITS, toBuffer } from '../whole-body.js'
 import { encodingWasSet, failedVerification, toExpressError, tooManyParameters, unsupportedCharset } from './errors.js'
 import type { Config } from './options.js'
+import type { Request } from './request.js'
 import { BodyTree } from './tree.js'
 
 /** The field in which Rails sends a check mark, and what that mark looks like in each charset. */
@@ -28,14 +29,14 @@ const BATCH = 1024
 /** Reads one request into `req.body`. Like body-parser, it groups the values by key first, and then places each key. */
 export class BodySink implements Sink {
   readonly handlers: FieldList = new FieldList()
-  readonly #req: IncomingMessage
+  readonly #req: Request
   readonly #res: ServerResponse
   readonly #config: Config
   #done: ((error?: unknown) => void) | undefined
   #driver!: Driver
   #label = ''
 
-  constructor(req: IncomingMessage, res: ServerResponse, config: Config, done: (error?: unknown) => void) {
+  constructor(req: Request, res: ServerResponse, config: Config, done: (error?: unknown) => void) {
     this.#req = req
     this.#res = res
     this.#config = config
@@ -51,7 +52,7 @@ export class BodySink implements Sink {
     // The body is a form whatever its type, since the `type` option has accepted it.
     const contentType = { type: FORM_TYPE, charset: sent, boundary: undefined }
     const planner: Planner = (message) =>
-      makePlan({ ...readHeaders(this.#req.headers, message), contentType }, reading, FRAMEWORK_LIMITS)
+      makePlan(readHeaders(this.#req.headers, message, contentType), reading, FRAMEWORK_LIMITS)
     this.#driver = new Driver(toSource(this.#req), planner, reading, this)
     this.#driver.start()
   }
@@ -84,7 +85,7 @@ export class BodySink implements Sink {
     const reject = (fault: unknown): void =>
       done?.(toExpressError(fault, this.#req, this.#config.reading.limits.bodyBytes))
     const resolve = (body: NestedObject): void => {
-      Object.assign(this.#req, { body })
+      this.#req.body = body
       done?.()
     }
     if (ending !== 'complete') reject(error)

@@ -56,7 +56,7 @@ export class Upload {
     this.#charsets = chooseCharsets(config, charset)
     const reading = { multipart: true, charset: this.#charsets.label, strictText: false, limits: driverLimits(limits) }
     const planner: Planner = (message) =>
-      makePlan({ ...readHeaders(req.headers, message), contentType }, reading, UPLOAD_LIMITS)
+      makePlan(readHeaders(req.headers, message, contentType), reading, UPLOAD_LIMITS)
     this.#req = req
     this.#config = config
     this.#limits = limits

@@ -4,7 +4,7 @@ import { SLICE_BYTES } from '../../core/bytes.js'
 import { isThenable } from '../../core/check-options.js'
 import { aborted, ignore } from '../../core/errors.js'
 import type { FileInfo } from '../../format/tokenizer.js'
-import { withHeaders } from '../../multipart/file-info.js'
+import { KeyedFile } from '../../multipart/file-info.js'
 import type { NodeStream } from '../../sources/node-stream.js'
 import { PipedSource } from '../../sources/piped.js'
 import { READER, streamingReader } from '../fields.js'
@@ -16,6 +16,12 @@ import { openNodeStream } from './value-readable.js'
 type Callback = (error?: Error | null) => void
 type Polled = AnyField<Readable> | undefined | typeof END
 type Listener = (key: string, value: string | Readable, file?: Partial<FileInfo>) => unknown
+
+interface Listeners {
+  field: Listener[]
+  stream: Listener[]
+  hasData: boolean
+}
 
 /** Gives the parser's own events their types, and leaves the others as they are in a `Transform`. */
 interface Listen<This> {
@@ -34,14 +40,7 @@ const STREAM_OPTIONS = {
   writableHighWaterMark: SLICE_BYTES,
   decodeStrings: false,
 }
-const LISTENER_METHODS = [
-  'on',
-  'addListener',
-  'prependListener',
-  'off',
-  'removeListener',
-  'removeAllListeners',
-] as const
+const LISTENER_METHODS = ['on', 'addListener', 'prependListener', 'off', 'removeListener'] as const
 
 /**
  * A `Transform` from bytes to fields. It emits `'field' (key, value)` and `'stream' (key, readable, file)`, and its
@@ -56,10 +55,8 @@ export class FormParser<
   readonly #source = new PipedSource()
   readonly #reader: Reader<Readable>
   readonly #wake = (): void => this.#pump()
-  readonly #toListener = (key: string, value: string): void =>
-    this.#await(this.#findListeners().field[0].call(this, key, value))
   /** Looked up again whenever listeners come or go, since `rawListeners` makes an array. */
-  #listeners: Record<'field' | 'stream', Listener[]> | undefined
+  #listeners: Listeners | undefined
   /** How many of the listeners' promises are pending. */
   #busy = 0
   /** Whether the readable side has ever asked for a field, and whether it is asking now. */
@@ -74,16 +71,12 @@ export class FormParser<
   // Node's own events for this, 'newListener' and 'removeListener', are lost to `removeAllListeners`.
   static {
     for (const name of LISTENER_METHODS) {
-      const inherited = Transform.prototype[name] as (...args: unknown[]) => unknown
-      const value = function (this: FormParser, ...args: unknown[]): unknown {
-        const [event] = args
+      const inherited = Transform.prototype[name] as (event: unknown, listener: unknown) => unknown
+      const value = function (this: FormParser, event: unknown, listener: unknown): unknown {
         if (event === 'file') throw new TypeError("FormParser has no 'file' event; files come in its 'stream' event")
-        inherited.apply(this, args)
-        // The constructor of a stream adds a listener too, before the reader is there.
-        if (#reader in this) this.#reader.bypass()
-        if (event !== 'field' && event !== 'stream' && event !== undefined) return this
-        this.#listeners = undefined
-        if (this.#hasInput) process.nextTick(this.#wake)
+        inherited.call(this, event, listener)
+        if (event === 'field' || event === 'stream' || event === 'data' || event === 'readable')
+          this.#listenersChanged()
         return this
       }
       Object.defineProperty(FormParser.prototype, name, { value, writable: true, configurable: true })
@@ -121,7 +114,9 @@ export class FormParser<
   override _read(): void {
     this.#wasRead = this.#isAsked = true
     this.#reader.bypass()
-    this.#reader.update()
+    // A field that is pushed during this call goes through the buffer, which a flowing stream can do without.
+    if (this.readableFlowing) process.nextTick(this.#wake)
+    else this.#reader.update()
   }
 
   /** @internal */
@@ -137,6 +132,13 @@ export class FormParser<
     callback(error)
     if (!this.writableFinished) this.#source.resume(error ?? aborted())
     this.#callFinish(error)
+  }
+
+  /** @internal */
+  override removeAllListeners(...event: [(string | symbol)?]): this {
+    super.removeAllListeners(...event)
+    this.#listenersChanged()
+    return this
   }
 
   /** @internal */
@@ -181,7 +183,7 @@ export class FormParser<
         const isWanted = hasReader ? this.#isAsked : onField.length + onStream.length > 0
         const field = isWanted || (reader.isAtEnd && this.readableLength === 0) ? this.#poll() : undefined
         if (!field) {
-          if (!hasReader && onField.length === 1 && this.#busy === 0) reader.bypass(this.#toListener)
+          if (!hasReader && onField.length === 1 && this.#busy === 0) reader.bypass(this.#callerOf(onField[0]))
           break
         }
         if (hasReader) {
@@ -207,22 +209,33 @@ export class FormParser<
       // The listeners are called directly, since `emit` would drop their promises.
       if (value !== undefined) for (const listener of listeners.field) this.#await(listener.call(this, key, value))
       else {
-        const info = withHeaders({ filename: field.filename, type: field.type, path: field.path }, field)
+        const info = field instanceof KeyedFile ? KeyedFile.infoOf(field) : {}
         for (const listener of listeners.stream) this.#await(listener.call(this, key, stream, info))
         // A stream that has been told to flow would otherwise ask for its bytes only in the next tick.
         if (stream.readableFlowing) stream.read(0)
       }
-      if (this.#loop) this.emit('data', field)
+      if (this.#loop && listeners.hasData) this.emit('data', field)
     }
     return field
   }
 
-  #findListeners(): Record<'field' | 'stream', Listener[]> {
+  #listenersChanged(): void {
+    this.#listeners = undefined
+    this.#reader.bypass()
+    if (this.#reader.received > 0) process.nextTick(this.#wake)
+  }
+
+  #findListeners(): Listeners {
     this.#listeners ??= {
       field: this.rawListeners('field') as Listener[],
       stream: this.rawListeners('stream') as Listener[],
+      hasData: this.listenerCount('data') > 0,
     }
     return this.#listeners
+  }
+
+  #callerOf(listener: Listener): (key: string, value: string) => void {
+    return (key, value) => this.#await(listener.call(this, key, value))
   }
 
   #await(result: unknown): void {
