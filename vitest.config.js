@@ -2,6 +2,7 @@ import { fileURLToPath } from 'node:url'
 import { defineConfig } from 'vitest/config'
 
 const source = (path) => fileURLToPath(new URL(`src/${path}.ts`, import.meta.url))
+const PACKAGE = 'test/project/package.test.js'
 
 export default defineConfig(({ mode }) => ({
   resolve: {
@@ -17,8 +18,9 @@ export default defineConfig(({ mode }) => ({
     ],
   },
   test: {
-    include: [mode === 'package' ? 'test/package.test.js' : 'test/*.test.js'],
-    exclude: mode === 'package' ? [] : ['test/package.test.js'],
+    include: [mode === 'package' ? PACKAGE : 'test/*/*.test.js'],
+    // The other two folders have dependencies of their own, and run under `node --test`.
+    exclude: mode === 'package' ? [] : [PACKAGE, 'test/runtimes/**', 'test/toolchains/**'],
     testTimeout: 30_000,
     coverage: { include: ['src/**'], reporter: ['text'], skipFull: true, thresholds: { branches: 95 } },
   },

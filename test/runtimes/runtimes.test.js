@@ -86,7 +86,9 @@ test('the Worker example, in workerd', async (context) => {
 // These lean on how each version of Node treats its sockets and streams.
 for (const node of ['node22', 'node24', 'node']) {
   test(`the readers keep their promises on ${node}`, async () => {
-    const suites = ['promises', 'node-internals', 'request-rules'].map((name) => `test/${name}.test.js`)
+    const suites = ['read/promises', 'read/node-internals', 'http/headers', 'http/connections', 'http/compression'].map(
+      (name) => `test/${name}.test.js`,
+    )
     await run(installed(`${node}/bin/node`), ['node_modules/vitest/vitest.mjs', 'run', ...suites], { cwd: ROOT })
   })
 }

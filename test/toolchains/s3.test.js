@@ -365,7 +365,7 @@ for (const [type, compilerOptions, flags] of [
   })
 }
 
-test('`stored` is not optional', { todo: "`receive` infers 'memory' beside every other store" }, () => {
+test('`stored` is not optional', () => {
   write('required', {
     'package.json': { type: 'module' },
     'main.ts': `import { receive } from 'formtap'

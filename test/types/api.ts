@@ -1,4 +1,4 @@
-// Compiled, not run: by test/package.test.js, against the installed package.
+// Compiled, not run: by test/project/package.test.js, against the installed package.
 import { createReadStream, createWriteStream } from 'node:fs'
 import type { IncomingMessage } from 'node:http'
 import type { Http2ServerRequest } from 'node:http2'

@@ -1,4 +1,4 @@
-// Compiled, not run: by test/package.test.js, against the installed package.
+// Compiled, not run: by test/project/package.test.js, against the installed package.
 import type { Readable } from 'node:stream'
 import Fastify from 'fastify'
 import type { QueryMap } from 'formtap'

@@ -1,4 +1,4 @@
-// Compiled, not run: by test/package.test.js, against the installed package.
+// Compiled, not run: by test/project/package.test.js, against the installed package.
 import { toStandardJsonSchema } from '@valibot/to-json-schema'
 import { type } from 'arktype'
 import { decode, encode, encodeStream, FormError, type FormIssue, nest, receive, splitKey, validate } from 'formtap'

@@ -1,4 +1,4 @@
-// What type-is uses of mime-types, and only for a type that is given as a file extension.
+// What type-is and the command line use of mime-types. The table is large, so it loads at the first lookup.
 import load from 'load:express'
 
 export const lookup = (extension) => load['mime-types']().lookup(extension)

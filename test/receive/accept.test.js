@@ -1,0 +1,193 @@
+// What `accept` makes of real files, whatever they are called.
+import { readdirSync, readFileSync } from 'node:fs'
+import { beforeAll, describe, expect, test } from 'vitest'
+import { checkOptions } from '../../src/core/check-options.ts'
+import { ACCEPT, acceptedType, loadSignatures, SNIFF_BYTES } from '../../src/receive/accept.ts'
+
+const DOCX = 'application/vnd.openxmlformats-officedocument.wordprocessingml.document'
+const XLSX = 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet'
+const UNLABELLED = 'application/octet-stream'
+
+/** Each file's type, and what its content proves if that is less: its container, or `null` for a text. */
+const FILES = {
+  'sample.png': ['image/png'],
+  'sample.jpg': ['image/jpeg'],
+  'sample.gif': ['image/gif'],
+  'sample.webp': ['image/webp'],
+  'sample.bmp': ['image/bmp'],
+  'sample.tiff': ['image/tiff'],
+  'sample.heic': ['image/heic'],
+  'sample.avif': ['image/avif'],
+  'sample.pdf': ['application/pdf'],
+  'sample.mp4': ['video/mp4'],
+  'sample.mov': ['video/quicktime'],
+  'sample.webm': ['video/webm'],
+  'sample.mkv': ['video/x-matroska'],
+  'sample.mp3': ['audio/mpeg'],
+  'untagged.mp3': ['audio/mpeg'],
+  'untagged-8-khz.mp3': ['audio/mpeg'],
+  'sample.m4a': ['audio/mp4'],
+  'sample.opus': ['audio/ogg'],
+  'sample.wav': ['audio/wav'],
+  'sample.zip': ['application/zip'],
+  'sound.webm': ['audio/webm', 'video/webm'],
+  'sample.docx': [DOCX, 'application/zip'],
+  'sample.xlsx': [XLSX, 'application/zip'],
+  'sample.svg': ['image/svg+xml', null],
+  'utf-8.csv': ['text/csv', null],
+  'utf-16.csv': ['text/csv', null],
+  'windows-1252.csv': ['text/csv', null],
+}
+const TYPES = [...new Set(Object.values(FILES).map(([type]) => type))]
+
+const read = (name) => readFileSync(`fixtures/files/${name}`)
+const PAGE = Buffer.from('<!doctype html><script>alert(1)</script>')
+const UNKNOWN_BINARY = Buffer.from([0xff, 0x0a, 0x01, 0x02, 0x03])
+
+const judge = (accept, bytes, filename = 'blob', type = UNLABELLED) =>
+  acceptedType(accept, new Uint8Array(bytes.subarray(0, SNIFF_BYTES)), { filename, type })
+
+beforeAll(loadSignatures)
+
+test('once the signatures are loaded, there is nothing to wait for', () => {
+  expect(loadSignatures()).toBeUndefined()
+})
+
+test('every sample file is tested', () => {
+  expect(readdirSync('fixtures/files').sort()).toEqual([...Object.keys(FILES), 'README.md'].sort())
+})
+
+describe.each(Object.entries(FILES))('%s', (name, [type, proven = type]) => {
+  const bytes = read(name)
+  const passing = (verdict) => TYPES.flatMap((accepted) => verdict(accepted) ?? []).sort()
+
+  test('with its own name and label, passes as its type and its container only', () => {
+    const expected = [...new Set([type, proven ?? type])].sort()
+    expect(passing((accepted) => judge(accepted, bytes, name, type))).toEqual(expected)
+    expect(judge(TYPES, bytes, name, type)).toBe(type)
+  })
+
+  test('with neither, passes as what its content proves', () => {
+    expect(passing((accepted) => judge(accepted, bytes))).toEqual(proven ? [proven] : [])
+  })
+
+  test('with the name and label of each other type, passes only as one built on the same container', () => {
+    const kin = [
+      ['application/zip', DOCX, XLSX],
+      ['video/webm', 'audio/webm'],
+      ['video/mp4', 'audio/mp4'],
+    ].find(([container]) => container === proven)
+    const nameOf = (accepted) => Object.keys(FILES).find((other) => FILES[other][0] === accepted)
+    const expected = kin ?? (proven ? [proven] : ['image/svg+xml', 'text/csv'])
+    expect(passing((accepted) => judge(accepted, bytes, nameOf(accepted), accepted))).toEqual(expected.sort())
+  })
+
+  test('passes by its extension, with no label', () => {
+    expect(judge(name.slice(name.indexOf('.')), bytes, name.toUpperCase())).toBe(name === 'sound.webm' ? proven : type)
+  })
+
+  test('passes the wildcard of its kind, unless it is SVG', () => {
+    const wildcards = ['image/*', 'video/*', 'audio/*', 'text/*', 'application/*']
+    const kinds = type === 'image/svg+xml' ? [] : [type, proven ?? type].map((each) => each.replace(/\/.*/, '/*'))
+    expect(new Set(wildcards.filter((wildcard) => judge(wildcard, bytes, name, type)))).toEqual(new Set(kinds))
+  })
+})
+
+test.each([
+  ['image/jpg', 'sample.jpg'],
+  ['image/heif', 'sample.heic'],
+  ['audio/mp3', 'sample.mp3'],
+  ['audio/x-m4a', 'sample.m4a'],
+  ['audio/x-wav', 'sample.wav'],
+  ['application/x-zip-compressed', 'sample.zip'],
+])('the alias %s is given back as it was listed', (alias, name) => {
+  expect(judge([alias], read(name))).toBe(alias)
+  expect(judge([alias], PAGE, name, alias)).toBeUndefined()
+  expect(judge([alias, FILES[name][0]], read(name), name, alias)).toBe(FILES[name][0])
+})
+
+test('a list may be one string, in any case, and a label may have parameters', () => {
+  expect(judge('.PDF , Text/CSV', read('utf-8.csv'), 'export', 'TEXT/csv; charset=utf-8')).toBe('text/csv')
+})
+
+test('a CSV file that Windows labels as a spreadsheet is CSV, and no spreadsheet', () => {
+  const sent = [read('windows-1252.csv'), 'prices.csv', 'application/vnd.ms-excel']
+  expect(judge(['application/vnd.ms-excel', 'text/csv'], ...sent)).toBe('text/csv')
+  expect(judge('application/vnd.ms-excel', ...sent)).toBeUndefined()
+})
+
+test('the old Office formats are told apart by name', () => {
+  const compoundFile = Buffer.from('d0cf11e0a1b11ae10000', 'hex')
+  expect(judge('.doc,.xls', compoundFile, 'a.xls')).toBe('application/vnd.ms-excel')
+  expect(judge('.doc', compoundFile, 'a.xls')).toBeUndefined()
+})
+
+test.each(['BMW', 'MZ', 'ID3', 'GIF89a', 'Go', 'OTTO', '%PDF', 'The free', 'The ftypavif', 'RIFF, a WAVE', '\ufeffa'])(
+  'a text that starts with %j is text',
+  (start) => {
+    const text = Buffer.from(`${start},1\n`)
+    expect(judge('text/csv', text, 'a.csv')).toBe('text/csv')
+    expect(judge('image/*,audio/*,video/*,font/*,application/pdf', text)).toBeUndefined()
+  },
+)
+
+test('UTF-16 is text in either byte order, but its mark does not make binary data text', () => {
+  const text = Buffer.from('\ufeffĀ,一\r\n', 'utf16le')
+  const binary = Buffer.from('\ufeffa\u0001', 'utf16le')
+  for (const order of [(bytes) => bytes, (bytes) => Buffer.from(bytes).swap16()]) {
+    expect(judge('.csv', order(text), 'a.csv')).toBe('text/csv')
+    expect(judge('.csv', order(binary), 'a.csv')).toBeUndefined()
+  }
+})
+
+test('an empty file can only be text', () => {
+  expect(judge('.csv', Buffer.alloc(0), 'a.csv')).toBe('text/csv')
+  expect(judge('.png,.docx,image/*', Buffer.alloc(0), 'a.png', 'image/png')).toBeUndefined()
+})
+
+test('a type that we do not know passes by its label or its extension, and keeps its label', () => {
+  expect(judge('model/stl', UNKNOWN_BINARY, 'a', 'model/stl')).toBe('model/stl')
+  expect(judge('.stl', UNKNOWN_BINARY, 'a.STL')).toBe(UNLABELLED)
+  expect(judge('.stl,model/stl', UNKNOWN_BINARY, 'a.obj', 'model/obj')).toBeUndefined()
+})
+
+test('a wildcard trusts an unknown label only where the content does not contradict it', () => {
+  expect(judge('image/*', UNKNOWN_BINARY, 'a', 'image/jxl')).toBe('image/jxl')
+  expect(judge('text/*', PAGE, 'a', 'text/x-foo')).toBe('text/x-foo')
+  expect(judge('application/*', PAGE, 'a', 'application/x-foo')).toBe('application/x-foo')
+  expect(judge('image/*', read('sample.png'), 'a', 'image/x-foo')).toBe('image/png')
+  for (const bytes of [PAGE, read('sample.svg'), read('sample.pdf'), Buffer.from('MZ\x90\0')]) {
+    expect(judge('image/*', bytes, 'a', 'image/x-foo')).toBeUndefined()
+  }
+  for (const label of ['image/png', 'image/x-foo+xml', 'image/x-foo,text/html', 'text/x-foo']) {
+    expect(judge('image/*,text/*', UNKNOWN_BINARY, 'a', label)).toBeUndefined()
+  }
+})
+
+test('*/* takes any file, but not a false label, nor that of SVG', () => {
+  expect(judge('*/*', read('sample.png'))).toBe('image/png')
+  expect(judge('*/*', PAGE, 'a.png', 'image/png')).toBe(UNLABELLED)
+  expect(judge('*/*', read('sample.svg'), 'a.svg', 'image/svg+xml')).toBe(UNLABELLED)
+})
+
+describe('the option', () => {
+  const check = (accept) => () => checkOptions({ accept }, { accept: ACCEPT })
+
+  test.each([['image/png'], ['image/*, .tar.gz'], [['.PDF', DOCX, 'image/svg+xml', '*/*']]])('may be %j', (accept) => {
+    expect(check(accept)).not.toThrow()
+  })
+
+  test.each([
+    ['png'],
+    ['*.png'],
+    ['image'],
+    ['image/'],
+    [''],
+    ['.png .jpg'],
+    [[]],
+    [['.a,.b']],
+    [[1]],
+    [/png/],
+    [null],
+  ])('may not be %j', (accept) => expect(check(accept)).toThrow('The option "accept" must be a list of media types'))
+})

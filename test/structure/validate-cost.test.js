@@ -1,0 +1,79 @@
+// No form within the default limits may exhaust a server through its schema. Each runs in a process of its own.
+import { execFile } from 'node:child_process'
+import { fileURLToPath } from 'node:url'
+import { promisify } from 'node:util'
+import { toStandardJsonSchema } from '@valibot/to-json-schema'
+import * as v from 'valibot'
+import { expect, test, vi } from 'vitest'
+import { z } from 'zod'
+import { FORMS } from '../support/costly-forms.js'
+import { read, refusal } from '../support/schemas.js'
+
+const script = fileURLToPath(new URL('../support/costly-forms.js', import.meta.url))
+
+test.each(Object.keys(FORMS))('%s: is answered within a heap of 200 MiB and an error of 100 KB', async (name) => {
+  const { stdout } = await promisify(execFile)(process.execPath, ['--max-old-space-size=200', script, name])
+  const { status, errorBytes } = JSON.parse(stdout)
+  expect(status).toBe(FORMS[name][2])
+  expect(errorBytes).toBeLessThan(100_000)
+})
+
+const emptyRows = (count) => Array(count).fill('items[][x]=').join('&')
+
+test('a large form gets only issues that it has', async () => {
+  const schema = z.object({
+    email: z.email(),
+    notes: z.object({ text: z.string() }),
+    items: z.array(z.object({ sku: z.string() })).min(5000),
+  })
+  const { issues } = await refusal(`${emptyRows(5000)}&notes.text=a&email=x`, schema)
+  expect(new Set(issues.map(({ key }) => key))).toEqual(new Set(['email', 'items[][sku]', '']))
+})
+
+test('a form whose faults the schema forgives is given whole', async () => {
+  const items = z.array(z.object({ sku: z.string() }).catch(null)).min(5000)
+  const schema = z.object({ items, tags: z.array(z.string()).min(1), to: z.object({ a: z.string() }).nullable() })
+  const data = await read(`${emptyRows(5000)}&tags=a&to.a=b`, schema)
+  expect(data).toEqual({ items: Array(5000).fill(null), tags: ['a'], to: { a: 'b' } })
+})
+
+test('a rule across fields does not refuse a valid form for its unconverted values', async () => {
+  const schema = z
+    .object({ count: z.number(), n: z.array(z.coerce.number()) })
+    .refine(({ count, n }) => count === n.length, { path: ['count'] })
+  expect((await read(`count=5000${'&n=%2B1'.repeat(5000)}`, schema)).n).toHaveLength(5000)
+})
+
+test.each([
+  z.object({ items: z.array(z.object({ x: z.number().catch(0) })) }),
+  toStandardJsonSchema(v.object({ items: v.array(v.object({ x: v.fallback(v.number(), 0) })) })),
+])('any number of values may be missing where each has a fallback', async (schema) => {
+  expect(await read(emptyRows(30_000), schema)).toEqual({ items: Array(30_000).fill({ x: 0 }) })
+})
+
+test('the schema runs once, or not at all if too many values are missing', async () => {
+  const check = vi.fn(() => true)
+  const schema = z.object({ items: z.array(z.object({ sku: z.string() }).catch(null)) }).refine(check)
+  expect((await read(emptyRows(10_000), schema)).items).toHaveLength(10_000)
+  const { issues } = await refusal(emptyRows(10_001), schema)
+  expect(issues[0]).toEqual({ key: 'items[][sku]', path: ['items', 0, 'sku'], message: 'Expected a value' })
+  expect(check).toHaveBeenCalledOnce()
+  expect((await read(emptyRows(10_001), schema, { containers: 500_000 })).items).toHaveLength(10_001)
+})
+
+const Wide = z.object(Object.fromEntries(Array.from({ length: 100 }, (_, at) => [`c${at}`, z.string()])))
+test.each([
+  ['keys', emptyRows(200), z.array(Wide)],
+  ['JSON', `items=[${Array(200).fill('{}')}]`, z.array(Wide)],
+  ['keys behind preprocess', emptyRows(200), z.preprocess((rows) => rows, z.array(Wide))],
+])('a few wide rows, sent as %s, count by all that they lack', async (_name, body, items) => {
+  const { issues } = await refusal(body, z.object({ items }))
+  expect(issues[0]).toMatchObject({ path: ['items', 0, 'c0'], message: 'Expected a value' })
+})
+
+test('containers raises the bound on values', async () => {
+  const body = `items=[${Array(200_000).fill(1)}]`
+  const schema = z.object({ items: z.array(z.number()) })
+  expect(await refusal(body, schema)).toMatchObject({ status: 413, option: 'containers' })
+  expect((await read(body, schema, { containers: 1_000_000 })).items).toHaveLength(200_000)
+})

@@ -1,0 +1,223 @@
+// Files in a schema: what it is given for them, and what it provides for at each key.
+import { text } from 'node:stream/consumers'
+import { inspect } from 'node:util'
+import { toStandardJsonSchema } from '@valibot/to-json-schema'
+import { type } from 'arktype'
+import { QueryMap, receive, validate } from 'formtap'
+import * as v from 'valibot'
+import { describe, expect, test } from 'vitest'
+import { z } from 'zod'
+import { FieldList } from '../../src/query/field-list.ts'
+import { countingKey, pathOfKey, placeInSchema, ruleKey } from '../../src/schema/place.ts'
+
+function formOf(...pairs) {
+  const form = new FormData()
+  for (const [key, value] of pairs) form.append(key, value)
+  return form
+}
+const store = ({ stream }) => text(stream)
+const storedElsewhere = (...pairs) =>
+  receive(new Request('http://localhost', { method: 'POST', body: formOf(...pairs) }), { store })
+const photo = new File(['hello'], 'a.png', { type: 'image/png' })
+
+describe('a file that a function has stored', () => {
+  const Profile = z.object({ photo: z.file().mime('image/png').max(5) })
+
+  test('reaches the schema as a File, which leads back to its record', async () => {
+    const upload = await storedElsewhere(['photo', photo])
+    const data = await validate(upload, Profile)
+    expect([data.photo.name, data.photo.type, data.photo.size]).toEqual(['a.png', 'image/png', 5])
+    expect(inspect(data)).toContain('a.png')
+    expect([upload.file(data.photo).stored, upload.file(photo)]).toEqual(['hello', undefined])
+  })
+
+  test('cannot be imitated by text', async () => {
+    const upload = await storedElsewhere(['photo.name', 'a.png'], ['photo.size', '5'], ['photo.type', 'image/png'])
+    await expect(validate(upload, Profile)).rejects.toMatchObject({ status: 422, key: 'photo' })
+  })
+
+  test.each([z.object({ photo: z.string() }), type({ photo: 'string' }), v.object({ photo: v.string() })])(
+    'is an ordinary issue where text is wanted',
+    async (schema) => {
+      await expect(validate(await storedElsewhere(['photo', photo]), schema)).rejects.toMatchObject({ key: 'photo' })
+    },
+  )
+
+  test.each([
+    (file) => file.text(),
+    (file) => file.bytes(),
+    (file) => file.arrayBuffer(),
+    (file) => file.stream(),
+    (file) => file.slice(1),
+    (file) => new Blob([file]),
+    (file) => new File([file], 'b'),
+    (file) => new Response(file).text(),
+  ])('refuses to be read by %s', async (read) => {
+    const data = await validate(await storedElsewhere(['photo', photo]), Profile)
+    await expect(async () => read(data.photo)).rejects.toThrow(/went to your store function/)
+  })
+})
+
+test.each([z.object({ cv: z.file().nullable() }), toStandardJsonSchema(v.object({ cv: v.nullable(v.file()) }))])(
+  'an untouched input is null where the schema allows that',
+  async (schema) => {
+    const pair = ['cv', new File([], '')]
+    for (const form of [formOf(pair), await storedElsewhere(pair), [['cv', '']]]) {
+      expect(await validate(form, schema)).toEqual({ cv: null })
+    }
+  },
+)
+
+describe('JSON', () => {
+  const Settings = z.object({ private: z.boolean().default(false), n: z.number().optional() })
+  const blob = (json, type = 'application/json') => new Blob([json], { type })
+  /** The form as a reader keeps text parts that are labelled as JSON. */
+  function labelled(...texts) {
+    const list = new FieldList()
+    for (const json of texts) list.jsonField('a', json)
+    return new QueryMap(list)
+  }
+  const WAYS = {
+    'a file': (...texts) => formOf(...texts.map((json) => ['a', blob(json)])),
+    'a +json file': (...texts) =>
+      formOf(...texts.map((json) => ['a', blob(json, 'application/ld+json; charset=utf-8')])),
+    'a labelled text': labelled,
+    'a plain text': (...texts) => texts.map((json) => ['a', json]),
+  }
+  const check = async (form, a, options) => (await validate(form, z.object({ a }), options)).a
+  const failure = (...args) => check(...args).then(expect.unreachable, (error) => error)
+
+  describe.each(Object.entries(WAYS))('as %s', (_name, send) => {
+    test.each([
+      [['{"private":true}'], Settings, { private: true }],
+      [['null'], Settings.nullable(), null],
+      [[' [1, 2]'], z.array(z.number()), [1, 2]],
+      [['[{"n":1}]'], z.array(Settings), [{ private: false, n: 1 }]],
+      [['{"n":1}'], z.array(Settings), [{ private: false, n: 1 }]],
+      [['{"n":1}', '{"n":2}'], z.array(Settings), [1, 2].map((n) => ({ private: false, n }))],
+    ])('%j is parsed', async (texts, a, expected) => {
+      expect(await check(send(...texts), a)).toEqual(expected)
+    })
+
+    test('its values are not converted, and their issues name the input', async () => {
+      expect((await failure(send('{"n":"1"}'), Settings)).issues).toMatchObject([{ key: 'a', path: ['a', 'n'] }])
+    })
+
+    test('bad JSON is one issue, even where the schema would fall back', async () => {
+      for (const a of [Settings, Settings.catch({})]) {
+        const { issues } = await failure(send('{"private":'), a)
+        expect(issues).toEqual([{ key: 'a', path: ['a'], message: 'Expected valid JSON' }])
+      }
+    })
+
+    test('the guards of nest hold', async () => {
+      const a = z.looseObject({})
+      for (const json of ['{"b":{"__proto__":1}}', '{"\\u005f_proto__" :1}']) {
+        expect((await failure(send(json), a)).code).toBe('ERR_FORM_FORBIDDEN_KEY')
+      }
+      const json = '{"b":[["[[\\"{{__proto__"]]}'
+      expect(await check(send(json), a, { depth: 3, containers: 3 })).toEqual(JSON.parse(json))
+      expect(await failure(send(json), a, { depth: 2 })).toMatchObject({ code: 'ERR_FORM_TOO_DEEP', option: 'depth' })
+      expect((await failure(send(json), a, { containers: 2 })).option).toBe('containers')
+    })
+  })
+
+  test('a text that the schema can take as it is needs the label to be parsed', async () => {
+    const tags = z.array(z.string())
+    expect(await check([['a', '["x"]']], tags)).toEqual(['["x"]'])
+    expect(await check(labelled('["x"]'), tags)).toEqual(['x'])
+  })
+
+  test('a part stays what it is where no object or list is wanted', async () => {
+    expect(await check(labelled('{}'), z.string())).toBe('{}')
+    expect(await check(labelled('5'), z.number())).toBe(5)
+    expect(await check(labelled('{}', '[]'), z.any())).toEqual(['{}', '[]'])
+    expect(await check(WAYS['a file']('[]'), z.array(z.file()))).toEqual([expect.any(File)])
+    expect(await check(WAYS['a file']('[]', '{}'), z.array(z.file()))).toEqual([expect.any(File), expect.any(File)])
+  })
+
+  test('a changed field loses its label, and the others keep theirs', async () => {
+    const form = labelled('["x"]')
+    form.append('b', '1')
+    form.retain(['a'])
+    expect(await check(form, z.array(z.string()))).toEqual(['x'])
+    form.set('a', '["y"]')
+    expect(await check(form, z.array(z.string()))).toEqual(['["y"]'])
+  })
+
+  test('bytes that are not UTF-8 are bad JSON', async () => {
+    const form = formOf(['a', blob(Buffer.from('{"b":"\xe9"}', 'latin1'))])
+    expect((await failure(form, Settings)).issues).toMatchObject([{ message: 'Expected valid JSON' }])
+  })
+
+  test('a file too large to be held as text is not read', async () => {
+    const form = formOf(['a', blob(Buffer.alloc(2 ** 25 + 1, ' '))])
+    expect(await failure(form, Settings)).toMatchObject({ status: 413, key: 'a' })
+  })
+
+  test.each([
+    ['a', Settings, ['a']],
+    ['a', z.array(Settings), ['a', 0]],
+    ['a[4]', z.array(Settings), ['a', 0]],
+    ['a', z.preprocess((value) => value, Settings), ['a']],
+  ])('any other file at %s never stands in for an object', async (key, a, path) => {
+    for (const form of [formOf([key, photo]), await storedElsewhere([key, blob('{}')])]) {
+      expect((await failure(form, a)).issues).toEqual([{ key, path, message: 'Expected fields or JSON, not a file' }])
+    }
+  })
+})
+
+describe('the place of a key', () => {
+  const png = z.file().mime('image/png').max(10)
+  const Listing = z.object({
+    title: z.string(),
+    details: z.object({ price: z.number() }).optional(),
+    cover: z.file().mime(['image/png', 'image/jpeg']).max(20).nullable(),
+    papers: z.array(png.meta({ id: 'paper' })).max(5),
+    items: z.array(z.object({ photo: png })).max(4),
+    either: z.union([png, z.array(z.file().mime('image/gif').max(30)).max(2)]),
+    byId: z.record(z.string(), png),
+    pair: z.tuple([z.string(), png]),
+    vague: z.instanceof(File),
+  })
+  const pngs = (maxCount) => ({ accept: ['image/png'], maxBytes: 10, maxCount })
+  const any = { accept: undefined, maxBytes: undefined, maxCount: undefined }
+
+  test.each([
+    ['cover', { accept: ['image/png', 'image/jpeg'], maxBytes: 20, maxCount: 1 }],
+    ...['papers', 'papers[]', 'papers[3]', 'papers.3'].map((key) => [key, pngs(5)]),
+    ...['items[3][photo]', 'items[3].photo', 'items.photo'].map((key) => [key, pngs(1)]),
+    ['items[][photo]', pngs(4)],
+    ['either', { accept: ['image/png', 'image/gif'], maxBytes: 30, maxCount: 2 }],
+    ['byId[7]', pngs(undefined)],
+    ['byId[a]', pngs(1)],
+    ['pair[1]', pngs(2)],
+    ['vague', any],
+    ...['title', 'other', 'cover[a]', 'pair[0]', 'details.price', `vague${'[a]'.repeat(33)}`].map((key) => [key]),
+  ])('%s takes %j', (key, file) => {
+    expect(placeInSchema(Listing, key, {})).toEqual({ file, takesJson: false })
+  })
+
+  test.each(['details', 'items', 'items[2]', 'items[]'])('%s takes JSON', (key) => {
+    expect(placeInSchema(Listing, key, {})).toEqual({ file: undefined, takesJson: true })
+  })
+
+  test('what JSON Schema cannot describe takes any file', () => {
+    const schema = v.object({ a: v.file() })
+    for (const each of [schema, toStandardJsonSchema(schema), type({ a: 'File' })]) {
+      expect(placeInSchema(each, 'a', {}).file).toEqual(any)
+    }
+    expect(placeInSchema(toStandardJsonSchema(schema), 'b', {}).file).toBeUndefined()
+  })
+
+  test.each([
+    ['papers', 'papers', 'papers', ['papers']],
+    ['papers[]', 'papers', 'papers', ['papers']],
+    ['papers.3', 'papers', 'papers', ['papers', 3]],
+    ['items[3].photo', 'items[3][photo]', 'items[][photo]', ['items', 3, 'photo']],
+    ['items[].photo', 'items[][photo]', 'items[][photo]', ['items', 'photo']],
+    ['7', '7', '7', ['7']],
+  ])('%s counts as %s, under the rule %s', (key, ...expected) => {
+    expect([countingKey(key, {}), ruleKey(key), pathOfKey(key, {})]).toEqual(expected)
+  })
+})
