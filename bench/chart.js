@@ -9,6 +9,7 @@ const UNIT = 40
 
 /** The rows that the chart shows, by their ids. */
 const SHOWN = {
+  'request-receive': 'receive, against formData()',
   events: 'Urlencoded, 200 KB and more',
   decode: 'Urlencoded, decode and lookups',
   'plain-events': 'Urlencoded, nothing to decode',
