@@ -21,8 +21,11 @@ const { promisify } = process.getBuiltinModule('node:util')
 
 // A descriptor costs far less than the `FileHandle` of `fs.promises`.
 const open = promisify(fs.open)
-const writev = promisify(fs.writev)
 const close = promisify(fs.close)
+// Promisified as it is, `writev` would give an object on Node and a number on Deno.
+const writev = promisify((descriptor: number, pieces: Uint8Array[], done: (error: unknown, bytes: number) => void) =>
+  fs.writev(descriptor, pieces, done),
+)
 
 export function directoryStore(directory: string): Store<Saved> {
   const folder = resolve(directory)
@@ -70,7 +73,7 @@ function create(path: string, folder: string): Promise<number> {
 /** A write stops short when the disk fills, and only the next one says why. */
 async function writeAll(descriptor: number, pieces: Uint8Array[]): Promise<void> {
   while (pieces.length > 0) {
-    let { bytesWritten } = await writev(descriptor, pieces)
+    let bytesWritten = await writev(descriptor, pieces)
     while (pieces.length > 0 && pieces[0].length <= bytesWritten) bytesWritten -= (pieces.shift() as Uint8Array).length
     if (bytesWritten > 0) pieces[0] = pieces[0].subarray(bytesWritten)
   }
