@@ -72,6 +72,10 @@ function emptyUploads() {
 /** What every server of `createListing` must do. */
 async function checkUploads({ signal }, url) {
   const post = (body, headers) => fetch(url, { method: 'POST', body, headers })
+  // Fastify's answer does not wait for the removal. A file that stays makes the test time out.
+  const untilEmpty = async () => {
+    while (stored().length > 0) await sleep(5, undefined, { signal })
+  }
   emptyUploads()
   for (const [body, keys] of [
     [listing({ title: '', price: 'cheap' }), ['price', 'title']],
@@ -84,7 +88,7 @@ async function checkUploads({ signal }, url) {
     const response = await post(body)
     assert.equal(response.status, 422)
     assert.deepEqual(keysOf(await response.json()), keys)
-    assert.deepEqual(stored(), [])
+    await untilEmpty()
   }
 
   const { body, headers } = await serialize(listing({ cover: png(1_500_000) }))
@@ -97,14 +101,15 @@ async function checkUploads({ signal }, url) {
     const response = await post(...sent)
     assert.equal(response.status, status)
     await response.arrayBuffer()
-    assert.deepEqual(stored(), [])
+    await untilEmpty()
   }
 
   const leaving = request(url, { method: 'POST', headers }).on('error', () => {})
-  leaving.write(body.subarray(0, 1_000_000))
+  // A file is opened once its first MiB has come.
+  leaving.write(body.subarray(0, 1_400_000))
   while (stored().length === 0) await sleep(5, undefined, { signal })
   leaving.destroy()
-  while (stored().length > 0) await sleep(5, undefined, { signal })
+  await untilEmpty()
 
   const response = await post(listing())
   assert.deepEqual([response.status, await response.json()], [201, { id: saved.length }])
@@ -182,7 +187,7 @@ for (const platform of ['express', 'fastify']) {
     await checkUploads(context, url)
     emptyUploads()
     assert.equal((await fetch(url, { method: 'POST', body: listing(), headers: { 'x-stranger': '1' } })).status, 403)
-    assert.deepEqual(stored(), [])
+    await untilEmpty()
   })
 
   test(`NestJS on ${platform}`, PATIENCE, async (context) => {
