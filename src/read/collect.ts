@@ -27,7 +27,10 @@ type FieldSource =
   | ReadableStream<FieldItem>
   | { readonly readable: ReadableStream<FieldItem> }
 
-type Parser = { [READER]: Reader<unknown> } & (AsyncIterable<unknown> | { readable: AsyncIterable<unknown> })
+type Parser = { [READER]: Reader<unknown>; readableLength?: number } & (
+  | AsyncIterable<unknown>
+  | { readable: AsyncIterable<unknown> }
+)
 
 const RULES_WITH_PARSER: Rules = { limits: READ_RULES.limits, signal: READ_RULES.signal }
 
@@ -66,7 +69,8 @@ async function collectParser(parser: Parser, options: CollectOptions): Promise<Q
   checkOptions(options, RULES_WITH_PARSER)
   const reader = parser[READER]
   if (reader.options.stream) throw new TypeError('The option "stream" cannot be used for a QueryMap')
-  if (reader.hasGivenFields) throw bodyConsumed()
+  // A field that only waits in a Node parser's buffer has not been taken by anybody.
+  if (reader.given > (parser.readableLength ?? 0)) throw bodyConsumed()
   const list = new FieldList()
   const fields = (Symbol.asyncIterator in parser ? parser : parser.readable)[Symbol.asyncIterator]()
   try {

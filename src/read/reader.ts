@@ -33,7 +33,8 @@ export interface Pollable<Item> {
 export class Reader<Stream> implements Pollable<AnyField<Stream>>, Sink, Handlers {
   readonly handlers: Handlers = this
   readonly options: ParserOptions
-  hasGivenFields = false
+  /** How many fields it has given. */
+  given = 0
   readonly #driver: Driver
   readonly #openStream: OpenStream<Stream>
   /** Strings and objects are made only as fields are polled, or they would live long enough to be moved by the GC. */
@@ -107,7 +108,7 @@ export class Reader<Stream> implements Pollable<AnyField<Stream>>, Sink, Handler
     // Drop the reference now, so that the stream can be collected before the slice ends.
     if (typeof value !== 'string') list.remove(this.#next)
     if (++this.#next === list.length) this.#clear()
-    this.hasGivenFields = true
+    this.given++
     pacer.spend(typeof value === 'string' ? Cost.Field : Cost.Stream)
     if (typeof value === 'string') return { key, value }
     this.#reading = value
@@ -156,7 +157,7 @@ export class Reader<Stream> implements Pollable<AnyField<Stream>>, Sink, Handler
   field(key: string, value: string): void {
     if (this.#takeText === undefined) this.#list.field(key, value)
     else {
-      this.hasGivenFields = true
+      this.given++
       this.#takeText(key, value)
     }
   }
@@ -244,7 +245,7 @@ export class Reader<Stream> implements Pollable<AnyField<Stream>>, Sink, Handler
   }
 }
 
-function stoppedEarly(): FormError {
+export function stoppedEarly(): FormError {
   const advice = 'finish reading a file or value before you leave the loop or destroy the parser'
   return new FormError('ERR_FORM_VALUE_SKIPPED', 'Reading was stopped before the end of the form', { advice })
 }

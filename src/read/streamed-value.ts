@@ -43,11 +43,12 @@ export class StreamedValue<Stream> implements Demand {
   readonly bytes: ByteQueue = new ByteQueue()
   /** Whether the tokenizer has reached its end. */
   isWhole = false
+  /** Whether its stream has ever asked for bytes. */
+  wasPulled = false
   failure: { error: unknown } | undefined
   readonly #owner: { update(): void }
   #output: ValueOutput<Stream> | undefined
   #consumer = Consumer.Absent
-  #wasPulled = false
 
   /** The owner's `update` is called whenever the consumer does something. */
   constructor(key: string, file: FileInfo | undefined, owner: { update(): void }) {
@@ -71,7 +72,7 @@ export class StreamedValue<Stream> implements Demand {
   }
 
   get isTaken(): boolean {
-    return this.#wasPulled || this.#output?.isTaken() === true
+    return this.#output?.isTaken() === true
   }
 
   /** Makes its stream, and gives the field that a user gets. */
@@ -112,7 +113,7 @@ export class StreamedValue<Stream> implements Demand {
 
   pull(): void {
     if (this.isSettled) return
-    this.#wasPulled = true
+    this.wasPulled = true
     this.#consumer = Consumer.Waiting
     this.#owner.update()
   }

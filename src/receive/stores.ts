@@ -39,9 +39,9 @@ export function customStore(
   async function save(file: IncomingFile, context: () => StoreContext): Promise<{ stored: unknown } | undefined> {
     const stored = await custom.save(file.open(openStream, file.record) as FileField<never>, context())
     if (file.isTaken) return { stored }
-    const isTouched = file.isSettled
+    const isTouched = file.isSettled || file.wasPulled
     file.skip()
-    if (stored === undefined) return undefined
+    if (stored === undefined && !file.wasPulled) return undefined
     if (isTouched) return { stored }
     const advice = 'await the reading of its stream, or answer with nothing to skip the file'
     throw new TypeError(`The store answered for ${quote(file.key)} without having read the file; ${advice}`)

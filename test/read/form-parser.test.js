@@ -435,3 +435,41 @@ describe('collect, given a parser', () => {
     await expect(collect(parser)).rejects.toMatchObject({ code: 'ERR_FORM_BODY_CONSUMED' })
   })
 })
+
+describe('a loop that is mixed with other ways of reading', () => {
+  const piped = () => Readable.from(['a=1&b=2&c=3']).pipe(new FormParser())
+  const find = (key) =>
+    pipeline(Readable.from(['a=1&b=2&c=3']), new FormParser(), async (form) => {
+      await turn()
+      for await (const field of form) if (field.key === key) return field.value
+    })
+
+  test('may be left at the last field, and its pipeline succeeds', async () => {
+    expect(await find('c')).toBe('3')
+  })
+
+  test('does not blame the sender when it is left earlier', async () => {
+    await expect(find('a')).rejects.toMatchObject({ code: 'ERR_FORM_VALUE_SKIPPED' })
+  })
+
+  test('cannot be started again after that as if the form were empty', async () => {
+    const parser = piped()
+    for await (const _field of parser) break
+    expect((await gather(parser)).error.code).toBe('ERR_FORM_VALUE_SKIPPED')
+  })
+
+  test('gets the rest after a read, and the parser closes', async () => {
+    const parser = piped()
+    await once(parser, 'readable')
+    const keys = [parser.read().key]
+    for await (const { key } of parser) keys.push(key)
+    expect(keys).toEqual(['a', 'b', 'c'])
+    await finished(parser)
+  })
+
+  test('collects the whole form after a wait for its first field', async () => {
+    const parser = piped()
+    await once(parser, 'readable')
+    expect(String(await collect(parser))).toBe('a=1&b=2&c=3')
+  })
+})

@@ -166,3 +166,25 @@ describe('a directory', () => {
     expect(run('--input-type=module', '-e', script)).toEqual(['one', 'one', 'ne', 'e'])
   })
 })
+
+describe('a Web stream that was only peeked at', () => {
+  const body = bodyOf(file('f', 'a', 'x'.repeat(300_000)), text('after', '1'))
+  async function peek({ stream }) {
+    const reader = stream.getReader()
+    const { value } = await reader.read()
+    reader.releaseLock()
+    return value[0]
+  }
+
+  test('is skipped by a loop', async () => {
+    const seen = []
+    for await (const field of web.fields(cutInto(body, [1000]), { headers, multipart: true }))
+      seen.push(field.value ?? (await peek(field)))
+    expect(seen).toEqual([120, '1'])
+  })
+
+  test('does not hold up the body when its store has answered', async () => {
+    const upload = await web.receive(cutInto(body, [1000]), { headers, store: peek })
+    expect([upload.file('f').stored, upload.form.get('after')]).toEqual([120, '1'])
+  })
+})

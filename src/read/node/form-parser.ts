@@ -2,7 +2,7 @@ import { Buffer } from 'node:buffer'
 import { type Readable, Transform } from 'node:stream'
 import { SLICE_BYTES } from '../../core/bytes.js'
 import { isThenable } from '../../core/check-options.js'
-import { aborted, ignore } from '../../core/errors.js'
+import { ignore } from '../../core/errors.js'
 import type { FileInfo } from '../../format/tokenizer.js'
 import { KeyedFile } from '../../multipart/file-info.js'
 import type { NodeStream } from '../../sources/node-stream.js'
@@ -10,7 +10,7 @@ import { PipedSource } from '../../sources/piped.js'
 import { READER, streamingReader } from '../fields.js'
 import type { AnyField, FieldOf, Flag, ParserOptions, StreamSelector } from '../options.js'
 import { PollingIterator } from '../polling-iterator.js'
-import { END, type Reader } from '../reader.js'
+import { END, type Reader, stoppedEarly } from '../reader.js'
 import { openNodeStream } from './value-readable.js'
 
 type Callback = (error?: Error | null) => void
@@ -100,7 +100,7 @@ export class FormParser<
     const isEncoded = typeof chunk === 'string' && !/^utf-?8$/i.test(encoding)
     this.#start()
     this.#source.write(isEncoded ? Buffer.from(chunk, encoding) : chunk, callback)
-    if (this.destroyed) this.#source.resume(this.errored ?? aborted())
+    if (this.destroyed) this.#source.resume(this.errored ?? stoppedEarly())
   }
 
   /** @internal */
@@ -130,7 +130,7 @@ export class FormParser<
     this.#reader.stop(error ?? undefined)
     this.#source.forget()
     callback(error)
-    if (!this.writableFinished) this.#source.resume(error ?? aborted())
+    if (!this.writableFinished) this.#source.resume(error ?? stoppedEarly())
     this.#callFinish(error)
   }
 
@@ -147,7 +147,7 @@ export class FormParser<
     return super.emit(event, ...args)
   }
 
-  /** The fields. Leaving the loop destroys the parser. */
+  /** The fields. Leaving the loop early destroys the parser. */
   override [Symbol.asyncIterator](): AsyncIterableIterator<FieldOf<Selector, Multipart, Readable>>
   /** The inherited signature, without which `pipeline` is typed to refuse the parser. */
   override [Symbol.asyncIterator](unused?: never): ReturnType<Transform[typeof Symbol.asyncIterator]>
@@ -160,10 +160,17 @@ export class FormParser<
         this.#wakeLoop = wake
         this.#pump()
       },
-      stop: (reason) => (reason === undefined && this.#reader.isAtEnd) || this.destroy(reason as Error | undefined),
+      stop: (reason) => this.#leaveLoop(reason as Error | undefined),
       skipUnread: () => this.readableLength > 0 || this.#reader.skipUnread(),
     })
     return this.#loop
+  }
+
+  /** A loop that has had every field leaves a parser that finishes, even if it did not ask for the end. */
+  #leaveLoop(error: Error | undefined): void {
+    this.#loop = undefined
+    if (error === undefined && this.#reader.isAtEnd && this.readableLength === 0) this.#pump()
+    else this.destroy(error)
   }
 
   #start(): void {
@@ -253,8 +260,8 @@ export class FormParser<
     // Node would end the readable side too, but from a listener that `removeAllListeners` removes.
     this.push(null)
     this.#callFinish()
-    // Without a reader, nobody else would make the readable side emit its end.
-    if (!this.#wasRead) this.read(0)
+    // Listeners and loops go round the readable side, so nobody else would make it emit its end.
+    this.read(0)
   }
 
   #callFinish(error?: Error | null): void {

@@ -86,7 +86,7 @@ function openReadable(reader: Reader<Bytes>): ReadableStream {
   const readable = new ReadableStream({ pull, cancel: async () => void (await fields.return()) }, { highWaterMark: 0 })
   // A loop locks the stream and polls the reader itself, since a Web stream costs more for each field than parsing does.
   const iterate = (): AsyncIterator<unknown> => {
-    if (reader.hasGivenFields) return readable.values()
+    if (reader.given > 0) return readable.values()
     lock = readable.getReader()
     return fields
   }
