@@ -170,6 +170,9 @@ describe('the files', () => {
     ["the route's body schema", { route: { schema: { body: { type: 'object', required: ['other'] } } } }, 400],
     ['a preHandler that throws', { route: { preHandler: throwing(401) } }, 401],
     ['a preHandler that refuses', { route: { preHandler: refuse } }, 403],
+    ['a Response with 403', { handler: async () => new Response('{}', { status: 403 }) }, 403],
+    ['a reply that was taken over', { handler: (_request, reply) => void reply.hijack().raw.writeHead(500).end('{}') }, 500],
+    ['an onSend hook that refuses', { route: { onSend: async (_request, reply) => void reply.code(500) } }, 500],
     ['an answer that cannot be serialized', { handler: async () => ({ size: 1n }) }, 500],
   ]
 

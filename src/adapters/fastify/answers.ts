@@ -26,6 +26,11 @@ export function addAnswerHooks(fastify: FastifyInstance): void {
     removeFiles(request)
     done()
   })
+  fastify.addHook('preValidation', (request, { raw }, done) => {
+    // The status is not always known in `onSend`: a handler may return a `Response`, or take over the reply.
+    if (request.upload) raw.once('close', () => raw.statusCode >= 400 && removeFiles(request))
+    done()
+  })
   fastify.addHook('onSend', (request, reply, payload, done) => {
     if (reply.statusCode < 400) return done(null, payload)
     // An application may refuse a request by its status alone, without throwing.
