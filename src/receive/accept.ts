@@ -108,7 +108,10 @@ export function acceptedType(
     if (inWildcard(type.name)) return type.name
   }
 
-  if (entries.some((entry) => entry.startsWith('.') && !types.has(entry) && filename.endsWith(entry))) return file.type
+  if (entries.some((entry) => entry.startsWith('.') && !types.has(entry) && filename.endsWith(entry))) {
+    // Nobody has asked for this label, so it must not be one such as HTML's, which a browser would act on.
+    return types.has(label) || label.endsWith('+xml') ? 'application/octet-stream' : file.type
+  }
   if (MEDIA_TYPE.test(label) && !types.has(label)) {
     if (entries.includes(label) || (inWildcard(label) && isPlausible(label, content))) return label
   }

@@ -7,6 +7,7 @@ import type { QueryMap } from '../query/query-map.js'
 import { type FileField, PARSER_RULES, type ParserOptions } from '../read/options.js'
 import { KEEPING_LIMITS, type KeepingLimits } from '../read/text-budget.js'
 import { SCHEMA } from '../schema/checked-tree.js'
+import { ruleKey } from '../schema/place.js'
 import { ACCEPT, type Accept } from './accept.js'
 
 /** What the files under one key have to be. */
@@ -100,6 +101,10 @@ const DIRECTORY: Rule = ['the path of a folder', (value) => typeof value === 'st
 function areFileRules(value: unknown): boolean {
   if (!isRecord(value) || !Object.values(value).every(isRecord)) return false
   for (const [key, rule] of Object.entries(value)) checkOptions(rule, FILE_RULES, `files.${key}.`)
+  const keys = Object.keys(value)
+  if (new Set(keys.map(ruleKey)).size < keys.length) {
+    throw new TypeError('Two rules in "files" cover the same inputs; a rule covers every index of its key')
+  }
   return true
 }
 

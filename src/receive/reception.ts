@@ -69,9 +69,17 @@ export class Reception {
 
   async #take(file: IncomingFile): Promise<void> {
     const { record } = file
+    if (file.file?.filename === '') {
+      await this.#awaitBytes(file, 1)
+      // This is how Node's FormData passes on an input in which nothing was chosen.
+      if (record.size === 0) return
+    }
     const rules = this.#rules.forKey(file.key)
     if (rules.takesJson && isJsonType(record.type)) return this.#takeJson(file, rules)
-    if (rules.needsContent) await this.#prepareToSniff(file)
+    if (rules.needsContent) {
+      await this.#awaitBytes(file, SNIFF_BYTES)
+      await this.#await(loadSignatures())
+    }
     const start =
       rules.needsContent && file.bytes.length > 0 ? file.bytes.peek(SNIFF_BYTES).subarray(0, SNIFF_BYTES) : NO_BYTES
     const isAdmitted = this.#rules.admit(record, rules, start)
@@ -87,11 +95,10 @@ export class Reception {
     else this.#break(file)
   }
 
-  async #prepareToSniff(file: IncomingFile): Promise<void> {
-    this.#arrivals.room = SNIFF_BYTES
-    while (!file.has(SNIFF_BYTES)) await this.#moreOf(file)
+  async #awaitBytes(file: IncomingFile, count: number): Promise<void> {
+    this.#arrivals.room = count
+    while (!file.has(count)) await this.#moreOf(file)
     this.#arrivals.room = 0
-    await this.#await(loadSignatures())
   }
 
   /** Where the schema wants an object, a JSON part is text, although it has a filename. */

@@ -13,8 +13,10 @@ export async function refusal(
 ): Promise<FormError> {
   const brokenKeys = new Set(broken.map(({ key }) => key))
   const found = await issuesOfSchema(upload, options)
-  // An input that was not reached is not missing.
-  const reached = isWhole ? found : found.filter(({ key }) => brokenKeys.has(key) || upload.form.has(key))
+  // An input that was not reached is not missing. Nor is a file at fault for the reason that it could not be read.
+  const reached = found.filter(
+    ({ key }) => brokenKeys.has(key) || upload.form.has(key) || (isWhole && !upload.file(key)),
+  )
   // Where both object to a file, the schema's words are kept, since they may be the application's own.
   const foundKeys = new Set(reached.map(({ key }) => key))
   return invalidForm([...broken.filter(({ key }) => !foundKeys.has(key)), ...reached])

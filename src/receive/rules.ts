@@ -1,5 +1,6 @@
 import type { FormIssue } from '../core/errors.js'
-import { countingKey, pathOfKey, placeInSchema, ruleKey } from '../schema/place.js'
+import { countingKey, namesOfKey, pathOfKey, placeInSchema, ruleKey } from '../schema/place.js'
+import { shapeOf, ANYTHING as UNDESCRIBED } from '../schema/shape.js'
 import { acceptedType } from './accept.js'
 import type { FileRule, ReceiveOptions } from './options.js'
 import type { UploadedFile } from './upload.js'
@@ -15,6 +16,14 @@ export interface KeyRules {
 }
 
 const ANYTHING: KeyRules = { rules: [{}], needsContent: false, takesJson: false, count: { files: 0 } }
+
+/** A schema may check a file's type in ways that we cannot see, so it is never shown a label that is known to be false. */
+const TRUE_TYPE: FileRule = { accept: ['*/*', 'image/svg+xml'] }
+
+const hasAccept = ({ accept }: FileRule): boolean => accept !== undefined
+const isSameInput = (key: string, name: string): boolean => ruleKey(key) === ruleKey(name)
+/** A schema lets in other spellings, such as `items[photo]` for `items[].photo`, and those must not escape the rule. */
+const liesWithin = (key: string, name: string): boolean => `${namesOfKey(key)}[`.startsWith(`${namesOfKey(name)}[`)
 
 /** Holds one upload's files to their rules, and lists what they break. */
 export class FileRules {
@@ -58,15 +67,18 @@ export class FileRules {
   }
 
   #find(key: string): KeyRules {
-    const { files = {}, schema } = this.#options
+    const { files, schema } = this.#options
     const place = schema && placeInSchema(schema, key, this.#options)
-    const wanted = ruleKey(key)
-    const rules = Object.keys(files).flatMap((name) => (ruleKey(name) === wanted ? files[name] : []))
-    if (place?.file) rules.push(place.file)
+    // A schema that describes nothing would let a file in under any key, although `files` lists the keys.
+    const bySchema = files && schema && shapeOf(schema) === UNDESCRIBED ? undefined : place?.file
+    const covers = bySchema ? liesWithin : isSameInput
+    const rules = Object.entries(files ?? {}).flatMap(([name, rule]) => (covers(key, name) ? rule : []))
+    if (bySchema) rules.push(bySchema)
+    if (schema && rules.length > 0 && !rules.some(hasAccept)) rules.push(TRUE_TYPE)
     const counted = countingKey(key, this.#options)
     const count = this.#counts.get(counted) ?? { files: 0 }
     this.#counts.set(counted, count)
-    const needsContent = rules.some(({ accept }) => accept !== undefined)
+    const needsContent = rules.some(hasAccept)
     return { rules, needsContent, takesJson: place?.takesJson === true, count }
   }
 

@@ -42,7 +42,7 @@ export class Upload<Stored = { file: File }> {
   }
 
   /** The first file under a key, or the record of a `File` that a schema was given. Otherwise `undefined`. */
-  file(which: string | File): (UploadedFile & Stored) | undefined {
+  file(which: string | File | null | undefined): (UploadedFile & Stored) | undefined {
     return this.files.find((record) => (typeof which === 'string' ? record.key : fileOf(record)) === which)
   }
 

@@ -6,6 +6,7 @@ import { Tree } from '../nest/tree.js'
 import { Budget } from './budget.js'
 import { Conversion } from './conversion.js'
 import { invalidForm } from './invalid.js'
+import { runSchema } from './libraries.js'
 import { type Shape, shapeOf } from './shape.js'
 import { Spelling } from './spelling.js'
 import { survey } from './survey.js'
@@ -45,14 +46,14 @@ export class CheckedTree<Output> extends Tree {
     const levels = (this.#options.depth ?? DEFAULT_DEPTH) + 1 - firstSegment
     const conversion = new Conversion(this, budget, levels, this.hasJsonParts)
     const data = conversion.convert(this.takeUnfinished(), this.#shape)
-    const settle = (result: StandardSchemaV1.Result<Output>): Output => {
-      if (!result.issues && conversion.issues.length === 0) return result.value
+    const settle = (result: StandardSchemaV1.Result<unknown>): Output => {
+      if (!result.issues && conversion.issues.length === 0) return result.value as Output
       const spelling = new Spelling(keys, firstSegment, this.#options)
       throw invalidForm(spellIssues(result.issues ?? [], conversion, spelling, data))
     }
     const isLarge = keys.length + budget.size > MANY_VALUES
     const faults = isLarge || conversion.hasUncounted ? survey(data, this.#shape, budget) : undefined
-    const result = faults ? { issues: faults } : this.#schema['~standard'].validate(data)
+    const result = faults ? { issues: faults } : runSchema(this.#schema, data)
     return 'then' in result ? result.then(settle, isLarge ? refuseOverflow : undefined) : settle(result)
   }
 }

@@ -1,11 +1,12 @@
-// Gets a schema's JSON Schema. Each library needs its own options to describe all that a conversion has to know.
+// What differs between schema libraries. Each needs its own options to describe all that a conversion has to know.
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec'
 import type { Keywords } from './json-schema.js'
 
+type Result = StandardSchemaV1.Result<unknown>
 type Describe = (libraryOptions?: Record<string, unknown>) => Keywords
 
 /** Each is told to write `{}` for a part such as a date, where it would otherwise give up on the whole schema. */
-const LIBRARIES = new Map<string, (describe: Describe) => Keywords>([
+const LIBRARIES = new Map<string, (describe: Describe, schema: StandardSchemaV1) => Keywords>([
   ['zod', describeZod],
   ['valibot', describeValibot],
   ['arktype', (describe) => describe({ fallback: ({ base }: { base: unknown }) => base })],
@@ -19,7 +20,7 @@ export function jsonSchemaOf(schema: StandardSchemaV1): Keywords | undefined {
   for (const target of ['draft-2020-12', 'draft-07']) {
     const describe: Describe = (libraryOptions) => jsonSchema.input({ target, libraryOptions })
     try {
-      return library ? library(describe) : describe()
+      return library ? library(describe, schema) : describe()
     } catch (cause) {
       // Throwing is the standard's way to say that a target is not supported, but these libraries support the first.
       if (library) throw new TypeError(`The schema failed to give its JSON Schema: ${cause}`, { cause })
@@ -29,13 +30,35 @@ export function jsonSchemaOf(schema: StandardSchemaV1): Keywords | undefined {
 }
 
 interface ZodSchema {
-  _zod: { def: { type: string; in?: ZodSchema } }
+  _zod: { def: { type?: string; check?: string; in?: ZodSchema; checks?: ZodSchema[] } }
+  safeParseAsync?(data: unknown): Promise<{ data?: unknown; error?: { issues: StandardSchemaV1.Issue[] } }>
 }
 
-function describeZod(describe: Describe): Keywords {
-  // Zod describes `z.preprocess` by what its function returns, and not by what it takes.
+/** The kinds of Zod's schemas and checks that run a function of the user's, which may be async. */
+const ZOD_CALLBACKS = new Set<unknown>(['custom', 'transform', 'pipe', 'property'])
+const withoutCallbacks = new WeakSet<StandardSchemaV1>()
+
+/**
+ * Runs a schema whose JSON Schema has been asked for. Zod's standard method first tries to do without promises, and
+ * starts again if it meets one. An async refinement would run twice, and its first rejection would end the process.
+ */
+export function runSchema(schema: StandardSchemaV1, data: unknown): Result | Promise<Result> {
+  const standard = schema['~standard']
+  const mayBeAsync = standard.vendor === 'zod' && !withoutCallbacks.has(schema)
+  const parsing = mayBeAsync ? (schema as Partial<ZodSchema>).safeParseAsync?.(data) : undefined
+  return (
+    parsing?.then(({ data, error }) => (error ? { issues: error.issues } : { value: data })) ?? standard.validate(data)
+  )
+}
+
+function describeZod(describe: Describe, schema: StandardSchemaV1): Keywords {
+  withoutCallbacks.add(schema)
   const override = ({ zodSchema, jsonSchema }: { zodSchema: ZodSchema; jsonSchema: Keywords }): void => {
-    if (zodSchema._zod.def.in?._zod.def.type === 'transform') jsonSchema.preprocessed = true
+    const { type, checks = [], in: input } = zodSchema._zod.def
+    const kinds = [type, ...checks.map((check) => check._zod.def.check)]
+    if (kinds.some((kind) => ZOD_CALLBACKS.has(kind))) withoutCallbacks.delete(schema)
+    // Zod describes `z.preprocess` by what its function returns, and not by what it takes.
+    if (input?._zod.def.type === 'transform') jsonSchema.preprocessed = true
   }
   const options = { unrepresentable: 'any', override }
   try {

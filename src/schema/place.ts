@@ -57,6 +57,11 @@ export function ruleKey(key: string): string {
   return spell(toPath(key, true).map((segment, level) => (level > 0 && isIndex(segment) ? '' : segment)))
 }
 
+/** The key without any index. A schema's conversion may bring all the keys that give the same one to one place. */
+export function namesOfKey(key: string): string {
+  return spell(toPath(key, true).filter((segment, level) => level === 0 || !isIndex(segment)))
+}
+
 /** The `path` of an issue with an input. Indices are numbers, and a `[]` is left out, since it names no index. */
 export function pathOfKey(key: string, options: NestOptions): PropertyKey[] {
   const [name, ...segments] = toPath(key, options.dots ?? true)

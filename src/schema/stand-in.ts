@@ -1,9 +1,9 @@
-// A File for a schema to check, where a store function has put the bytes somewhere else.
+// A File for a schema to check, where a store function has put the bytes somewhere else, or they were refused.
 
 const standIns = new WeakSet<object>()
 
 function refuse(): never {
-  throw new TypeError("This file's bytes went to your store function; find them through upload.file(file).stored")
+  throw new TypeError("This file's bytes were refused, or went to your store function; see upload.file(file).stored")
 }
 
 async function reject(): Promise<never> {

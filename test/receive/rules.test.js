@@ -319,7 +319,8 @@ describe('a refusal', () => {
 
     test('stops at once although the same chunk goes past a limit', async () => {
       const body = large(36 * MiB)
-      const limited = { ...withLength(body), limits: { bodyBytes: Infinity, fileBytes: 100 } }
+      // The limit lies beyond the 4 KiB that have to come before a file is judged.
+      const limited = { ...withLength(body), limits: { bodyBytes: Infinity, fileBytes: 5000 } }
       expect(await verdictOf(body, limited, [body.length, 65_536, 150])).toEqual(EARLY)
     })
 
