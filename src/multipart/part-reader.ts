@@ -132,8 +132,11 @@ export class PartReader {
       this.#token.append(bytes, this.#charset)
       return
     }
+    const room = this.limits.fileBytes - this.#fileBytes
     this.#fileBytes += bytes.length
-    if (this.#file && this.#fileBytes > this.limits.fileBytes) {
+    if (this.#file && bytes.length > room) {
+      // Smaller chunks would have given the bytes up to the limit, so a large one must too.
+      if (room > 0) this.#handlers.valueView?.(bytes.subarray(0, room), owned)
       throw fileTooLarge(this.#key, this.#file.filename, this.#dataOffset, this.limits.fileBytes)
     }
     this.#handlers.valueView?.(bytes, owned)

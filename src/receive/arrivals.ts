@@ -1,4 +1,4 @@
-import { FormError, ignore } from '../core/errors.js'
+import { ignore } from '../core/errors.js'
 import { MiB } from '../core/limits.js'
 import { Queue } from '../core/queue.js'
 import type { FileInfo, Handlers } from '../format/tokenizer.js'
@@ -113,8 +113,9 @@ export class Arrivals implements Sink, Handlers {
   valueView(bytes: Uint8Array, owned: boolean): void {
     const file = this.#writing as IncomingFile
     const { fileBytes } = (this.driver.plan as Plan).limits
-    if (file.record.size + bytes.length > fileBytes) throw fileTooLarge(file.key, '', undefined, fileBytes)
-    file.write(bytes, owned)
+    const room = fileBytes - file.record.size
+    file.write(bytes.length > room ? bytes.subarray(0, room) : bytes, owned)
+    if (bytes.length > room) throw fileTooLarge(file.key, '', undefined, fileBytes)
   }
 
   valueEnd(): void {
@@ -136,10 +137,6 @@ export class Arrivals implements Sink, Handlers {
   }
 
   settle(ending: Ending, error: unknown): void {
-    // A chunk that passes the limit is refused whole. The rules must see the size that smaller chunks would have shown.
-    if (this.#writing && error instanceof FormError && error.code === 'ERR_FORM_FILE_TOO_LARGE') {
-      this.#writing.record.size = (this.driver.plan as Plan).limits.fileBytes
-    }
     this.ending = ending
     this.error = error
     this.#wake()
