@@ -21,9 +21,12 @@ const ANYTHING: KeyRules = { rules: [{}], needsContent: false, takesJson: false,
 const TRUE_TYPE: FileRule = { accept: ['*/*', 'image/svg+xml'] }
 
 const hasAccept = ({ accept }: FileRule): boolean => accept !== undefined
-const isSameInput = (key: string, name: string): boolean => ruleKey(key) === ruleKey(name)
-/** A schema lets in other spellings, such as `items[photo]` for `items[].photo`, and those must not escape the rule. */
-const liesWithin = (key: string, name: string): boolean => `${namesOfKey(key)}[`.startsWith(`${namesOfKey(name)}[`)
+
+/** Which rules cover a key. A schema lets in other spellings, such as `items[photo]` for `items[].photo`. */
+function coversKey(key: string, isInSchema: boolean): (name: string) => boolean {
+  const spelled = isInSchema ? `${namesOfKey(key)}[` : ruleKey(key)
+  return (name) => (isInSchema ? spelled.startsWith(`${namesOfKey(name)}[`) : spelled === ruleKey(name))
+}
 
 /** Holds one upload's files to their rules, and lists what they break. */
 export class FileRules {
@@ -71,8 +74,8 @@ export class FileRules {
     const place = schema && placeInSchema(schema, key, this.#options)
     // A schema that describes nothing would let a file in under any key, although `files` lists the keys.
     const bySchema = files && schema && shapeOf(schema) === UNDESCRIBED ? undefined : place?.file
-    const covers = bySchema ? liesWithin : isSameInput
-    const rules = Object.entries(files ?? {}).flatMap(([name, rule]) => (covers(key, name) ? rule : []))
+    const covers = coversKey(key, bySchema !== undefined)
+    const rules = Object.entries(files ?? {}).flatMap(([name, rule]) => (covers(name) ? rule : []))
     if (bySchema) rules.push(bySchema)
     if (schema && rules.length > 0 && !rules.some(hasAccept)) rules.push(TRUE_TYPE)
     const counted = countingKey(key, this.#options)

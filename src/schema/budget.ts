@@ -10,10 +10,14 @@ export const enum Weight {
   EmptySlot = 1,
   /** A `false`, list or object that stands for an input which was not sent. */
   Unsent = 4,
+  /** A missing member that the user's own function may fill in, or may leave to become an issue. */
+  Undecided = 20,
   /** Each level by which a value lies unusually deep. A schema copies an issue's path at every level. */
   ExtraLevel = 16,
   /** This allows as many values as a form may have fields. */
   JsonValue = 40,
+  /** An object that the JSON Schema does not describe, which may lack twenty members for all that we can tell. */
+  Undescribed = 400,
 }
 
 /** Bounds the data that a schema is given, beyond what the limit on a form's fields bounds already. */

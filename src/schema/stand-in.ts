@@ -20,7 +20,12 @@ export function standInFile(name: string, type: string, size: number): File {
   const showing = { [Symbol.for('nodejs.util.inspect.custom')]: undefined }
   const prototype: object = Object.setPrototypeOf({ ...reading, ...showing }, File.prototype)
   const facts = { name, type, size, lastModified: Date.now() }
-  const file: File = Object.create(prototype, Object.getOwnPropertyDescriptors(facts))
+  // Bun's `instanceof` knows only the files that its constructor has made.
+  const base = Object.create(File.prototype) instanceof File ? {} : new File([], name)
+  const file: File = Object.defineProperties(
+    Object.setPrototypeOf(base, prototype),
+    Object.getOwnPropertyDescriptors(facts),
+  )
   standIns.add(file)
   return file
 }

@@ -1,6 +1,7 @@
 // A schema reports each member that each object lacks, and cannot be told to stop. So a small form of many empty rows
 // would cost it millions of issues. Such a form has to be found, and refused, before the schema is run.
 import { isObject } from '../core/check-options.js'
+import { isRecord } from '../core/kinds.js'
 import { toSlot } from '../nest/branch.js'
 import { type Budget, Weight } from './budget.js'
 import type { Issue } from './conversion.js'
@@ -26,9 +27,10 @@ export function survey(data: unknown, shape: Shape, budget: Budget): Issue[] | u
     if (hasRoom()) faults.push({ path: [...path, ...steps], message })
   }
 
-  function visit(value: object, { lists, objects }: Shape): void {
+  function visit(value: object, { takes, lists, objects }: Shape): void {
     const members = value as Record<string, unknown>
-    if (Array.isArray(value)) {
+    if (takes & Takes.Opaque) budget.spend(Weight.Undescribed * countObjects(value))
+    else if (Array.isArray(value)) {
       if (lists.length > 0) visitList(value, mergeLists(lists))
     } else if (objects.length > 0) visitObject(members, chooseVariant(objects, members))
   }
@@ -53,13 +55,16 @@ export function survey(data: unknown, shape: Shape, budget: Budget): Issue[] | u
   function visitObject(members: Record<string, unknown>, object: ObjectShape): void {
     for (const name of object.required) {
       const value = members[name]
-      if (!value && isMissing(value, memberShape(object, name))) note('Expected a value', name)
+      if (value) continue
+      const shape = memberShape(object, name)
+      if (isMissing(value, shape)) note('Expected a value', name)
+      else if (value === undefined && !shape.hasFallback) budget.spend(Weight.Undecided)
     }
-    const isRecord = object.rest !== UNKNOWN || object.patterns.length > 0
+    const hasFreeKeys = object.rest !== UNKNOWN || object.patterns.length > 0
     let lastIndex = 0
     for (const name in members) {
       chargeDepth(1)
-      const slot = isRecord ? toSlot(name) : name
+      const slot = hasFreeKeys ? toSlot(name) : name
       if (typeof slot === 'number' && slot - lastIndex <= WIDEST_GAP) {
         budget.spend(Weight.EmptySlot * (slot - lastIndex))
         lastIndex = slot
@@ -75,6 +80,16 @@ export function survey(data: unknown, shape: Shape, budget: Budget): Issue[] | u
 
   if (isObject(data)) visit(data, shape)
   return hasRoom() ? undefined : faults
+}
+
+/** It does not recurse, since depth may be unlimited. */
+function countObjects(root: object): number {
+  const isContainer = (value: unknown): value is object => Array.isArray(value) || isRecord(value)
+  const containers = [root].filter(isContainer)
+  for (const container of containers) {
+    for (const value of Object.values(container)) if (isContainer(value)) containers.push(value)
+  }
+  return containers.filter(isRecord).length
 }
 
 function takesText(text: string, { takes, literals, hasFallback }: Shape): boolean {

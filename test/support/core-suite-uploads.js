@@ -83,6 +83,15 @@ export function checksOfUploads({ collect, encodeMultipart, FormParserStream, fi
         return [upload.files.map(({ file }) => file.type), [issues[0].key, form.get('títle')]]
       },
     ],
+    'receive, with a schema and a store function': [
+      [true, '"履歴書".png', true, 'TypeError'],
+      async () => {
+        const schema = { '~standard': { version: 1, vendor: 'none', validate: (value) => ({ value }) } }
+        const { data, files } = await receive(request(sample()), { schema, store: ({ stream }) => textOf(stream) })
+        const { doc } = data
+        return [doc instanceof File, doc.name, doc.size === files[0].size, await doc.text().catch(({ name }) => name)]
+      },
+    ],
     'encodeMultipart, read by the platform': [
       [0, [ENTRIES[0], ['doc', 'é.png', 'image/png', true]]],
       async () => {

@@ -5,6 +5,8 @@ import { toStandardJsonSchema } from '@valibot/to-json-schema'
 import { type } from 'arktype'
 import * as v from 'valibot'
 import { z } from 'zod'
+import * as mini from 'zod/mini'
+import { z as z3 } from 'zod/v3'
 
 const times = (count, make) => Array.from({ length: count }, (_, at) => make(at))
 const repeat = (count, make) => () => times(count, make).join('&')
@@ -25,6 +27,10 @@ const Link = z.object({ ...columns(z.string()), k: z.lazy(() => Link).optional()
 const deep = '[k]'.repeat(30)
 const emptyRows = repeat(100_000, () => 'items[][x]=')
 const badNumbers = repeat(100_000, () => 'items[][n]=x')
+const someEmptyRows = repeat(9900, () => 'items[][x]=')
+const Zod3 = z3.object({ items: z3.array(z3.object(columns(z3.string()))) })
+const Mini = mini.object({ items: mini.array(mini.object(columns(mini.string()))) })
+const Preprocessed = table(z.object(columns(z.preprocess((text) => text, z.string()))))
 const numbers = z.object({ n: z.number() })
 const valibot = (row) => toStandardJsonSchema(v.object({ items: v.array(v.object(row)) }))
 
@@ -35,6 +41,13 @@ export const FORMS = {
   'empty rows, ArkType': [emptyRows, type({ items: type(columns('string')).array() }), 422],
   'empty rows in a union': [emptyRows, z.union([table(Row), numbers]), 422],
   'empty rows behind preprocess': [emptyRows, z.preprocess((form) => form, table(Row)), 422],
+  'empty rows, Zod 3': [emptyRows, Zod3, 413],
+  'fewer empty rows, Zod 3': [someEmptyRows, Zod3, 422],
+  'empty rows, zod/mini': [emptyRows, Mini, 413],
+  'fewer empty rows, zod/mini': [someEmptyRows, Mini, 413],
+  'empty rows behind a pipe': [emptyRows, table(z.unknown().pipe(Row)), 413],
+  'empty rows of preprocessed members': [emptyRows, Preprocessed, 413],
+  'fewer empty rows of preprocessed members': [someEmptyRows, Preprocessed, 413],
   'empty rows in a record': [repeat(100_000, (at) => `r${at}[x]=`), z.record(z.string(), Row), 422],
   'empty rows as JSON': [json(49_000, '{}'), table(Row), 422],
   'rows of unticked boxes': [emptyRows, table(z.object(columns(z.literal(true), 9))), 422],
