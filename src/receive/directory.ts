@@ -1,5 +1,5 @@
 import { MiB } from '../core/limits.js'
-import { symbolNamed } from '../core/symbols.js'
+import { openFile } from './disk-file.js'
 import type { IncomingFile } from './incoming-file.js'
 import type { Store } from './stores.js'
 
@@ -55,7 +55,7 @@ async function save(file: IncomingFile, folder: string): Promise<Saved> {
       await close(descriptor)
     }
     if (path !== savedAs) await fs.promises.rename(path, savedAs)
-    return { savedAs, file: toFile(await fs.openAsBlob(savedAs), file.record) }
+    return { savedAs, file: await openFile(savedAs, file.record) }
   } catch (error) {
     await Promise.allSettled([remove(path), remove(savedAs)])
     throw error
@@ -81,23 +81,4 @@ async function writeAll(descriptor: number, pieces: Uint8Array[]): Promise<void>
 
 function remove(path: string): Promise<void> {
   return fs.promises.rm(path, { force: true })
-}
-
-function toFile(blob: Blob, { filename, type }: { filename: string; type: string }): File {
-  notCloneable ??= symbolNamed(blob, 'kNotCloneable')
-  return forbidCloning(new File([blob], filename, { type }))
-}
-
-let notCloneable: symbol | undefined
-
-/** Node aborts if another thread reads a file's `Blob`, so it marks those. A `File` or a slice loses the mark. */
-function forbidCloning<Part extends Blob>(blob: Part): Part {
-  return notCloneable ? Object.defineProperty(Object.assign(blob, { [notCloneable]: true }), 'slice', SLICE) : blob
-}
-
-const SLICE: PropertyDescriptor = {
-  writable: true,
-  value(this: Blob, ...range: Parameters<Blob['slice']>): Blob {
-    return forbidCloning(Blob.prototype.slice.apply(this, range))
-  },
 }

@@ -15,8 +15,16 @@ async function store(req) {
   const { savedAs, file } = upload.file('doc')
   const lengths = [readFileSync(savedAs).length, file.size, (await file.text()).length]
   const seen = [upload.form.get('title'), file.name, file.type, statSync(savedAs).mode & 0o777, ...lengths]
+  seen.push(await file.slice(-5).slice(1, 3).text())
   await upload.discard()
-  return seen
+  // A File that could still be read would be a copy in memory.
+  return [
+    ...seen,
+    await upload
+      .file('first')
+      .file.text()
+      .catch(() => 'gone'),
+  ]
 }
 
 const server = createServer(async (req, res) => {
@@ -37,7 +45,7 @@ async function upload(size) {
 }
 
 const storing = [
-  ['a directory', [`T,é.png,image/png,${0o600},3000000,3000000,3000000`, []], () => upload(3e6)],
+  ['a directory', [`T,é.png,image/png,${0o600},3000000,3000000,3000000,xx,gone`, []], () => upload(3e6)],
   ['a directory, with a file too large', ['ERR_FORM_FILE_TOO_LARGE', []], () => upload(3e6 + 1)],
 ]
 
