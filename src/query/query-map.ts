@@ -1,5 +1,5 @@
+import { Style, Writer } from '../urlencoded/writer.js'
 import { eachField } from '../write/each-field.js'
-import { encode } from '../write/encode.js'
 import { comparable } from './comparable.js'
 import { FieldList } from './field-list.js'
 import { Found, KeyIndex } from './key-index.js'
@@ -130,7 +130,14 @@ export class QueryMap implements Iterable<[string, string]> {
 
   /** The encoded text, as `encode` writes it. */
   toString(): string {
-    return encode(this)
+    // Calling `encode` would put all that it knows of nested data into every browser bundle.
+    const writer = new Writer(Style.Default)
+    for (const [key, value] of this) {
+      writer.startField(key)
+      writer.write(value)
+    }
+    writer.flush()
+    return writer.text
   }
 
   /** A record without a prototype. A key that came more than once has an array. */
