@@ -21,7 +21,9 @@ export default defineConfig(({ mode }) => ({
     include: [mode === 'package' ? PACKAGE : 'test/*/*.test.js'],
     // The other two folders have dependencies of their own, and run under `node --test`.
     exclude: mode === 'package' ? [] : [PACKAGE, 'test/runtimes/**', 'test/toolchains/**'],
-    testTimeout: 30_000,
+    // Many tests wait for sockets and timers, so no core is left idle.
+    maxWorkers: '100%',
+    testTimeout: 60_000,
     coverage: { include: ['src/**'], reporter: ['text'], skipFull: true, thresholds: { branches: 95 } },
   },
 }))

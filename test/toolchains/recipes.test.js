@@ -69,13 +69,14 @@ function emptyUploads() {
   mkdirSync('uploads')
 }
 
+/** Fastify's answer does not wait for the removal. A file that stays makes the test time out. */
+async function untilEmpty(signal) {
+  while (stored().length > 0) await sleep(5, undefined, { signal })
+}
+
 /** What every server of `createListing` must do. */
 async function checkUploads({ signal }, url) {
   const post = (body, headers) => fetch(url, { method: 'POST', body, headers })
-  // Fastify's answer does not wait for the removal. A file that stays makes the test time out.
-  const untilEmpty = async () => {
-    while (stored().length > 0) await sleep(5, undefined, { signal })
-  }
   emptyUploads()
   for (const [body, keys] of [
     [listing({ title: '', price: 'cheap' }), ['price', 'title']],
@@ -88,7 +89,7 @@ async function checkUploads({ signal }, url) {
     const response = await post(body)
     assert.equal(response.status, 422)
     assert.deepEqual(keysOf(await response.json()), keys)
-    await untilEmpty()
+    await untilEmpty(signal)
   }
 
   const { body, headers } = await serialize(listing({ cover: png(1_500_000) }))
@@ -101,7 +102,7 @@ async function checkUploads({ signal }, url) {
     const response = await post(...sent)
     assert.equal(response.status, status)
     await response.arrayBuffer()
-    await untilEmpty()
+    await untilEmpty(signal)
   }
 
   const leaving = request(url, { method: 'POST', headers }).on('error', () => {})
@@ -109,7 +110,7 @@ async function checkUploads({ signal }, url) {
   leaving.write(body.subarray(0, 1_400_000))
   while (stored().length === 0) await sleep(5, undefined, { signal })
   leaving.destroy()
-  await untilEmpty()
+  await untilEmpty(signal)
 
   const response = await post(listing())
   assert.deepEqual([response.status, await response.json()], [201, { id: saved.length }])
@@ -187,7 +188,7 @@ for (const platform of ['express', 'fastify']) {
     await checkUploads(context, url)
     emptyUploads()
     assert.equal((await fetch(url, { method: 'POST', body: listing(), headers: { 'x-stranger': '1' } })).status, 403)
-    await untilEmpty()
+    await untilEmpty(context.signal)
   })
 
   test(`NestJS on ${platform}`, PATIENCE, async (context) => {
