@@ -27,3 +27,16 @@ export function describeKind(value: unknown): string {
   const kind = kindOf(value)
   return kind === 'object' && !isRecord(value) ? 'an instance of a class without toJSON' : kind
 }
+
+/** The arrays and records in a value, itself included. It does not recurse, since depth may be unlimited. */
+export function containersIn(root: unknown): object[] {
+  const containers = [root].filter(isContainer)
+  for (const container of containers) {
+    for (const value of Object.values(container)) if (isContainer(value)) containers.push(value)
+  }
+  return containers
+}
+
+function isContainer(value: unknown): value is object {
+  return Array.isArray(value) || isRecord(value)
+}

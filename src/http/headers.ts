@@ -49,7 +49,7 @@ export interface ContentEncoding {
   readonly charset: string | undefined
 }
 
-export const NOT_ENCODED: ContentEncoding = { codings: [], charset: undefined }
+const NOT_ENCODED: ContentEncoding = { codings: [], charset: undefined }
 
 /** Each layer takes a decompressor's memory. */
 const MOST_CODINGS = 3

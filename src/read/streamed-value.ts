@@ -46,7 +46,7 @@ export class StreamedValue<Stream> implements Demand {
   /** Whether its stream has ever asked for bytes. */
   wasPulled = false
   failure: { error: unknown } | undefined
-  readonly #owner: { update(): void }
+  protected readonly owner: { update(): void }
   #output: ValueOutput<Stream> | undefined
   #consumer = Consumer.Absent
 
@@ -54,7 +54,7 @@ export class StreamedValue<Stream> implements Demand {
   constructor(key: string, file: FileInfo | undefined, owner: { update(): void }) {
     this.key = key
     this.file = file
-    this.#owner = owner
+    this.owner = owner
   }
 
   /** Whether it needs nothing more. */
@@ -115,13 +115,13 @@ export class StreamedValue<Stream> implements Demand {
     if (this.isSettled) return
     this.wasPulled = true
     this.#consumer = Consumer.Waiting
-    this.#owner.update()
+    this.owner.update()
   }
 
   cancel(): void {
     if (this.isSettled) return
     this.drop()
-    this.#owner.update()
+    this.owner.update()
   }
 
   skip(): void {
@@ -129,7 +129,7 @@ export class StreamedValue<Stream> implements Demand {
     const { key } = this
     const advice = 'start reading it before going on to the next field'
     this.fail(new FormError('ERR_FORM_VALUE_SKIPPED', `The value of ${quote(key)} was skipped`, { key, advice }))
-    this.#owner.update()
+    this.owner.update()
   }
 
   /** Lets go of the bytes, and of those still to come. */

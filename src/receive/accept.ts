@@ -1,4 +1,5 @@
 // Judges a file by its first bytes, against a list like that of HTML's `accept` attribute.
+import { byteString } from '#platform'
 import type { Rule } from '../core/check-options.js'
 import { type FileType, indexFileTypes } from './file-types.js'
 
@@ -67,7 +68,7 @@ function isText(start: Uint8Array): boolean {
 
 /** The media type that the signature proves, 'text', 'other' for a format outside our table, or 'unknown'. */
 function contentOf(start: Uint8Array): string {
-  const head: string = Reflect.apply(String.fromCharCode, undefined, start.subarray(0, 48))
+  const head = byteString(start, 0, Math.min(48, start.length))
   if (!TEXT_SIGNATURE.test(head) && isText(start)) return 'text'
   for (const [signature, type] of CORRECTIONS) if (signature.test(head)) return type
   if (!guess) throw new Error('The signatures have not been loaded')

@@ -21,14 +21,12 @@ export class IncomingFile extends StreamedValue<unknown> {
   /** What the user gets. The store adds to it. */
   readonly record: UploadedFile & { hash?: string }
   readonly #hash: Hash | undefined
-  readonly #owner: { update(): void }
   #waiting: { least: number; resolve(): void } | undefined
 
   constructor(key: string, head: FileInfo | undefined, hash: Hash | undefined, owner: { update(): void }) {
     super(key, head, owner)
     this.record = Object.assign(new KeyedFile(key, head ?? NAMELESS), { size: 0 })
     this.#hash = hash
-    this.#owner = owner
   }
 
   /** Whether that many bytes wait, or all that there will be. */
@@ -57,7 +55,7 @@ export class IncomingFile extends StreamedValue<unknown> {
     this.#waiting = undefined
     if (this.failure) throw this.failure.error
     const batch = { pieces: this.bytes.takeAll(), isLast: this.isWhole }
-    this.#owner.update()
+    this.owner.update()
     return batch
   }
 

@@ -1,5 +1,5 @@
 import { isObject } from '../core/check-options.js'
-import { isRecord } from '../core/kinds.js'
+import { containersIn } from '../core/kinds.js'
 import { Branch } from '../nest/branch.js'
 import { type Child, KeyBranch, type Leaf, Repeats } from '../nest/nodes.js'
 import type { Tree } from '../nest/tree.js'
@@ -187,13 +187,8 @@ export class Conversion {
   }
 }
 
-/** It does not recurse, since depth may be unlimited. */
 function unwrapJsonParts(root: unknown): void {
-  const containers = [root] as Record<string, unknown>[]
-  for (const container of containers) {
-    for (const [name, value] of Object.entries(container)) {
-      if (value instanceof JsonPart) container[name] = value.sent
-      else if (Array.isArray(value) || isRecord(value)) containers.push(value as Record<string, unknown>)
-    }
+  for (const container of containersIn(root) as Record<string, unknown>[]) {
+    for (const [name, value] of Object.entries(container)) if (value instanceof JsonPart) container[name] = value.sent
   }
 }

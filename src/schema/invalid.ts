@@ -9,12 +9,13 @@ const LONGEST_MESSAGE = 1000
 const LEFT_OUT: FormIssue = Object.freeze({ key: '', path: Object.freeze([]), message: 'More issues were left out' })
 
 /**
- * The `ERR_FORM_INVALID` for these issues. It takes only as many as fit, and then says that there are more, as it
- * does if `hasMore` is set. Their messages stay out of the error's own, since some libraries quote the value in them.
+ * The `ERR_FORM_INVALID` for these issues. It takes only as many as fit, and then says that there are more.
+ * Their messages stay out of the error's own, since some libraries quote the value in them.
  */
-export function invalidForm(found: Iterable<FormIssue>, hasMore = false): FormError {
+export function invalidForm(found: Iterable<FormIssue>): FormError {
   const issues: FormIssue[] = []
   let bytes = 0
+  let hasMore = false
   for (const { key, path, message } of found) {
     const isLong = message.length > LONGEST_MESSAGE
     const issue = { key, path, message: isLong ? `${message.slice(0, LONGEST_MESSAGE)}...` : message }

@@ -1,7 +1,7 @@
 // A schema reports each member that each object lacks, and cannot be told to stop. So a small form of many empty rows
 // would cost it millions of issues. Such a form has to be found, and refused, before the schema is run.
 import { isObject } from '../core/check-options.js'
-import { isRecord } from '../core/kinds.js'
+import { containersIn, isRecord } from '../core/kinds.js'
 import { toSlot } from '../nest/branch.js'
 import { type Budget, Weight } from './budget.js'
 import type { Issue } from './conversion.js'
@@ -29,7 +29,7 @@ export function survey(data: unknown, shape: Shape, budget: Budget): Issue[] | u
 
   function visit(value: object, { takes, lists, objects }: Shape): void {
     const members = value as Record<string, unknown>
-    if (takes & Takes.Opaque) budget.spend(Weight.Undescribed * countObjects(value))
+    if (takes & Takes.Opaque) budget.spend(Weight.Undescribed * containersIn(value).filter(isRecord).length)
     else if (Array.isArray(value)) {
       if (lists.length > 0) visitList(value, mergeLists(lists))
     } else if (objects.length > 0) visitObject(members, chooseVariant(objects, members))
@@ -80,16 +80,6 @@ export function survey(data: unknown, shape: Shape, budget: Budget): Issue[] | u
 
   if (isObject(data)) visit(data, shape)
   return hasRoom() ? undefined : faults
-}
-
-/** It does not recurse, since depth may be unlimited. */
-function countObjects(root: object): number {
-  const isContainer = (value: unknown): value is object => Array.isArray(value) || isRecord(value)
-  const containers = [root].filter(isContainer)
-  for (const container of containers) {
-    for (const value of Object.values(container)) if (isContainer(value)) containers.push(value)
-  }
-  return containers.filter(isRecord).length
 }
 
 function takesText(text: string, { takes, literals, hasFallback }: Shape): boolean {
