@@ -37,6 +37,6 @@ export function containersIn(root: unknown): object[] {
   return containers
 }
 
-function isContainer(value: unknown): value is object {
+export function isContainer(value: unknown): value is object {
   return Array.isArray(value) || isRecord(value)
 }

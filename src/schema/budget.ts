@@ -8,24 +8,24 @@ const DEFAULT_UNITS = 4_000_000
 export const enum Weight {
   /** A slot that V8 leaves empty when a schema copies an object with a key such as `1000`. */
   EmptySlot = 1,
+  /** Merging what one member of a union wants of one property with what the others do. */
+  Merge = 8,
   /** A `false`, list or object that stands for an input which was not sent. */
   Unsent = 4,
-  /** A missing member that the user's own function may fill in, or may leave to become an issue. */
+  /** A missing member that may become an issue or not, as only the schema can tell. */
   Undecided = 20,
   /** Each level by which a value lies unusually deep. A schema copies an issue's path at every level. */
   ExtraLevel = 16,
   /** This allows as many values as a form may have fields. */
   JsonValue = 40,
-  /** An object that the JSON Schema does not describe, which may lack twenty members for all that we can tell. */
-  Undescribed = 400,
 }
 
 /** Bounds the data that a schema is given, beyond what the limit on a form's fields bounds already. */
 export class Budget {
   /** Raising `containers` raises the other bounds by this factor. */
   readonly scale: number
-  /** How many places of the data the form had nothing for, whether or not they were filled. */
-  unsent = 0
+  /** How many members the schema will look for in the objects and tuples, whether or not they were sent. */
+  places = 0
   #containers: number
   readonly #mostContainers: number
   #units = 0
@@ -36,9 +36,9 @@ export class Budget {
     this.scale = Math.max(1, mostContainers / SCHEMA_CONTAINERS)
   }
 
-  /** Roughly how many values there are beside the form's fields. */
-  get size(): number {
-    return this.#containers + this.unsent + this.#units / Weight.JsonValue
+  /** Roughly how many values the schema will check, in a form of so many fields. */
+  sizeWith(fields: number): number {
+    return Math.max(fields, this.places) + this.#containers + this.#units / Weight.JsonValue
   }
 
   addContainer(): void {

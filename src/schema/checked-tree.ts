@@ -7,12 +7,15 @@ import { Budget } from './budget.js'
 import { Conversion } from './conversion.js'
 import { invalidForm } from './invalid.js'
 import { runSchema } from './libraries.js'
+import { MissWatch } from './misses.js'
 import { type Shape, shapeOf } from './shape.js'
 import { Spelling } from './spelling.js'
-import { survey } from './survey.js'
+import { type Survey, survey } from './survey.js'
 
 /** A form with fewer values, sent or not, cannot have enough issues to matter. */
 const MANY_VALUES = 10_000
+
+const UNSURVEYED: Survey = { faults: undefined, undescribed: [] }
 
 export const SCHEMA: Rule = [
   'a Standard Schema',
@@ -22,8 +25,8 @@ export const SCHEMA: Rule = [
 
 /** A {@link Tree} whose result is converted for a schema, and checked by it. */
 export class CheckedTree<Output> extends Tree {
-  /** Whether any of its values is a `JsonPart`. */
-  hasJsonParts = false
+  /** Whether any of its values is a file or a `JsonPart`. */
+  hasAttachments = false
   /** They are needed to spell the keys of issues. */
   protected override keys: string[] = []
   readonly #schema: StandardSchemaV1<unknown, Output>
@@ -44,16 +47,20 @@ export class CheckedTree<Output> extends Tree {
     this.keys = []
     const budget = new Budget(this.containers, this.mostContainers)
     const levels = (this.#options.depth ?? DEFAULT_DEPTH) + 1 - firstSegment
-    const conversion = new Conversion(this, budget, levels, this.hasJsonParts)
+    const conversion = new Conversion(this, budget, levels, this.hasAttachments)
     const data = conversion.convert(this.takeUnfinished(), this.#shape)
     const settle = (result: StandardSchemaV1.Result<unknown>): Output => {
       if (!result.issues && conversion.issues.length === 0) return result.value as Output
       const spelling = new Spelling(keys, firstSegment, this.#options)
       throw invalidForm(spellIssues(result.issues ?? [], conversion, spelling, data))
     }
-    const isLarge = keys.length + budget.size > MANY_VALUES
-    const faults = isLarge || conversion.hasUncounted ? survey(data, this.#shape, budget) : undefined
-    const result = faults ? { issues: faults } : runSchema(this.#schema, data)
+    const isLarge = budget.sizeWith(keys.length) > MANY_VALUES
+    const { faults, undescribed } = isLarge || conversion.hasUncounted ? survey(data, this.#shape, budget) : UNSURVEYED
+    if (faults) return settle({ issues: faults })
+    const result =
+      conversion.unplacedFiles.length + undescribed.length === 0
+        ? runSchema(this.#schema, data)
+        : new MissWatch(conversion.unplacedFiles, undescribed, budget).run(this.#schema, data)
     return 'then' in result ? result.then(settle, isLarge ? refuseOverflow : undefined) : settle(result)
   }
 }

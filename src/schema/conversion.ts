@@ -1,5 +1,5 @@
 import { isObject } from '../core/check-options.js'
-import { containersIn } from '../core/kinds.js'
+import { containersIn, isBlob } from '../core/kinds.js'
 import { Branch } from '../nest/branch.js'
 import { type Child, KeyBranch, type Leaf, Repeats } from '../nest/nodes.js'
 import type { Tree } from '../nest/tree.js'
@@ -39,21 +39,23 @@ export class Conversion {
   readonly issues: Issue[] = []
   /** Whether the result has lists or objects that were not converted, so that what they lack was not counted. */
   hasUncounted = false
+  /** The files at places where the schema may want a file or an object, for all that its shape tells. */
+  readonly unplacedFiles: object[] = []
   readonly #tree: Tree
   readonly #budget: Budget
   readonly #depth: number
-  readonly #hasJsonParts: boolean
+  readonly #hasAttachments: boolean
   /** Where the value that is being converted will be in the result. */
   readonly #path: PropertyKey[] = []
   /** Only for the values whose contents are not where the form's keys put them. */
   #origins: Map<unknown, Origins> | undefined
 
   /** `depth` is how many levels the result may have. */
-  constructor(tree: Tree, budget: Budget, depth: number, hasJsonParts: boolean) {
+  constructor(tree: Tree, budget: Budget, depth: number, hasAttachments: boolean) {
     this.#tree = tree
     this.#budget = budget
     this.#depth = depth
-    this.#hasJsonParts = hasJsonParts
+    this.#hasAttachments = hasAttachments
   }
 
   originsOf(list: unknown): Origins | undefined {
@@ -75,7 +77,8 @@ export class Conversion {
     if (looksLikeList && lists.length > 0) return this.#toList(child, lists)
     if (objects.length > 0 && (child.keyed || !(child instanceof KeyBranch && child.appended))) {
       const members = child.toMembers()
-      return this.#toObject(members, chooseVariant(objects, members))
+      for (const { properties } of objects) this.#budget.places += properties.size
+      return this.#toObject(members, chooseVariant(objects, members, this.#budget))
     }
     return mayWrap && lists.length > 0 ? this.#wrap(child, lists) : this.#asSent(child)
   }
@@ -120,6 +123,7 @@ export class Conversion {
 
   #fromFile(file: Leaf, shape: Shape, mayWrap: boolean): unknown {
     const isAsSent = (shape.takes & Takes.AsSent) !== 0
+    if (shape.takes & Takes.Opaque) this.unplacedFiles.push(file as Blob)
     if (isFilePlace(shape) || !takesStructure(shape) || (isAsSent && takesFile(shape))) return file
     if (mayWrap && !isAsSent && shape.lists.length > 0) return this.#wrap(file, shape.lists)
     // A schema would take the file for an object whose members are all missing, and might fill in their defaults.
@@ -136,7 +140,12 @@ export class Conversion {
   #asSent(branch: Branch<Leaf>): unknown {
     this.hasUncounted = true
     const value = this.#tree.toValue(branch)
-    if (this.#hasJsonParts) unwrapJsonParts(value)
+    for (const container of (this.#hasAttachments ? containersIn(value) : []) as Record<string, unknown>[]) {
+      for (const [name, member] of Object.entries(container)) {
+        if (member instanceof JsonPart) container[name] = member.sent
+        if (isBlob(container[name])) this.unplacedFiles.push(container[name])
+      }
+    }
     return value
   }
 
@@ -184,11 +193,5 @@ export class Conversion {
   #noteOrigins(list: object, origins: Origins): void {
     this.#origins ??= new Map()
     this.#origins.set(list, origins)
-  }
-}
-
-function unwrapJsonParts(root: unknown): void {
-  for (const container of containersIn(root) as Record<string, unknown>[]) {
-    for (const [name, value] of Object.entries(container)) if (value instanceof JsonPart) container[name] = value.sent
   }
 }

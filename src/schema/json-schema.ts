@@ -25,8 +25,15 @@ export interface Keywords {
   maxLength?: number
   contentMediaType?: string
   not?: JsonSchema
-  /** Our own keyword, for a place where the user's function converts what was sent. */
+  // The rest are our own keywords, which libraries.ts adds.
+  /** The user's function converts what was sent. */
   preprocessed?: boolean
+  /** The schema goes on to check a missing value, so only running it can tell whether that is an issue. */
+  undecided?: boolean
+  /** A union that tries each of its members, and not only the one that a tag names. */
+  triedInTurn?: boolean
+  /** For a string or a number, the place of its own schema among the description's `checks`. */
+  check?: number
 }
 
 export type JsonSchema = Keywords | boolean

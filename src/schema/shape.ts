@@ -1,7 +1,7 @@
 // What a schema wants at each place, worked out once from its JSON Schema.
 import type { StandardSchemaV1 } from '@standard-schema/spec'
 import { alternativesOf, type JsonSchema, type Keywords, typesOf } from './json-schema.js'
-import { jsonSchemaOf } from './libraries.js'
+import { type Check, type Description, describeSchema } from './libraries.js'
 
 /** The kinds of single value that a place takes. They combine. */
 export const enum Takes {
@@ -27,6 +27,8 @@ export interface Shape {
   literals: Set<unknown>
   /** Whether the schema puts a value of its own in place of a missing one, and perhaps of a bad one. */
   hasFallback: boolean
+  /** One for each kind of string or number that it takes; `undefined` for a kind that cannot be checked by itself. */
+  checks: (Check | undefined)[]
   files: FileShape[]
   lists: ListShape[]
   objects: ObjectShape[]
@@ -47,6 +49,10 @@ export interface ObjectShape {
   required: string[]
   /** Its properties that every ordinary object inherits, such as `constructor`. */
   inherited: string[]
+  /** Its properties that may be missing as far as JSON Schema tells, but may become an issue all the same. */
+  undecided: string[]
+  /** Whether it is a member of a union which tries it on every value. */
+  isTriedInTurn: boolean
 }
 
 /** For a place of which the schema says nothing. What the form has there stays as it is. */
@@ -66,8 +72,8 @@ const shapes = new WeakMap<StandardSchemaV1, Shape>()
 export function shapeOf(schema: StandardSchemaV1): Shape {
   let shape = shapes.get(schema)
   if (shape === undefined) {
-    const root = jsonSchemaOf(schema)
-    shape = root === undefined ? ANYTHING : new ShapeReader(root).read(root)
+    const description = describeSchema(schema)
+    shape = description === undefined ? ANYTHING : new ShapeReader(description).read(description.root)
     shapes.set(schema, shape)
   }
   return shape
@@ -81,6 +87,7 @@ export function anyOf(choices: Shape[]): Shape {
     takes: known.reduce((takes, shape) => takes | shape.takes, 0),
     literals: new Set(known.flatMap((shape) => [...shape.literals])),
     hasFallback: known.some((shape) => shape.hasFallback),
+    checks: known.flatMap((shape) => shape.checks),
     files: known.flatMap((shape) => shape.files),
     lists: [...new Set(known.flatMap((shape) => shape.lists))],
     objects: [...new Set(known.flatMap((shape) => shape.objects))],
@@ -118,7 +125,7 @@ export function takesStructure({ lists, objects }: Shape): boolean {
 }
 
 function emptyShape(): Shape {
-  return { takes: 0, literals: new Set(), hasFallback: false, files: [], lists: [], objects: [] }
+  return { takes: 0, literals: new Set(), hasFallback: false, checks: [], files: [], lists: [], objects: [] }
 }
 
 /** JSON Schema drops a pattern's flags. `\p{L}` needs the `u` flag, and `\-` is an error with it. */
@@ -131,12 +138,12 @@ function toRegExp(pattern: string): RegExp {
 }
 
 class ShapeReader {
-  readonly #root: Keywords
+  readonly #description: Description
   /** A shape is entered here before its children are read, so a recursive schema gives a cycle of shapes. */
   readonly #shapes = new Map<JsonSchema, Shape>()
 
-  constructor(root: Keywords) {
-    this.#root = root
+  constructor(description: Description) {
+    this.#description = description
   }
 
   read(schema: JsonSchema | undefined): Shape {
@@ -146,7 +153,7 @@ class ShapeReader {
     if (shape === undefined) {
       shape = emptyShape()
       this.#shapes.set(schema, shape)
-      for (const alternative of alternativesOf(schema, this.#root)) this.#allow(shape, alternative)
+      for (const alternative of alternativesOf(schema, this.#description.root)) this.#allow(shape, alternative)
     }
     return shape
   }
@@ -169,7 +176,10 @@ class ShapeReader {
         else if (type === 'object') shape.objects.push(this.#readObject(keywords))
         else if (type === 'string' && keywords.format === 'binary') {
           shape.files.push({ type: keywords.contentMediaType, maxBytes: keywords.maxLength ?? Infinity })
-        } else shape.takes |= SCALARS.get(type) ?? Takes.Opaque
+        } else {
+          shape.takes |= SCALARS.get(type) ?? Takes.Opaque
+          if (type === 'string' || type === 'number') shape.checks.push(this.#description.checks[keywords.check ?? -1])
+        }
       }
     }
   }
@@ -180,13 +190,20 @@ class ShapeReader {
     return { prefix: prefix.map((item) => this.read(item)), rest: this.read(rest ?? true), minItems, maxItems }
   }
 
-  #readObject({ properties = {}, patternProperties = {}, additionalProperties, required = [] }: Keywords): ObjectShape {
+  #readObject(keywords: Keywords): ObjectShape {
+    const { properties = {}, patternProperties = {}, additionalProperties, required = [] } = keywords
+    const isUndecided = (name: string): boolean => {
+      const { undecided, preprocessed } = properties[name] as Keywords
+      return undecided === true && (preprocessed || !required.includes(name))
+    }
     return {
       properties: new Map(Object.entries(properties).map(([name, schema]) => [name, this.read(schema)])),
       patterns: Object.entries(patternProperties).map(([pattern, schema]) => [toRegExp(pattern), this.read(schema)]),
       rest: this.read(additionalProperties),
       required,
       inherited: Object.keys(properties).filter((name) => name in Object.prototype),
+      undecided: Object.keys(properties).filter(isUndecided),
+      isTriedInTurn: keywords.triedInTurn === true,
     }
   }
 }

@@ -1,12 +1,12 @@
-// A schema reports each member that each object lacks, and cannot be told to stop. So a small form of many empty rows
-// would cost it millions of issues. Such a form has to be found, and refused, before the schema is run.
+// A schema reports every fault of every value, and cannot be told to stop. So a small form of many empty rows would
+// cost it millions of issues. Such a form has to be found, and refused, before the schema is run.
 import { isObject } from '../core/check-options.js'
 import { containersIn, isRecord } from '../core/kinds.js'
 import { toSlot } from '../nest/branch.js'
 import { type Budget, Weight } from './budget.js'
 import type { Issue } from './conversion.js'
 import { type ListShape, memberShape, mergeLists, type ObjectShape, type Shape, Takes, UNKNOWN } from './shape.js'
-import { chooseVariant } from './variants.js'
+import { chooseVariant, countMissing } from './variants.js'
 
 const MOST_FAULTS = 10_000
 /** Real forms seldom have more levels than this. */
@@ -14,33 +14,46 @@ const USUAL_LEVELS = 4
 /** V8 stores an object's indices in an array, unless one is further than this from the one before. */
 const WIDEST_GAP = 1024
 
-/**
- * The faults that can be seen in converted data without its schema, if there are too many to run that on it.
- * What is costly for a schema in other ways is charged to the budget.
- */
-export function survey(data: unknown, shape: Shape, budget: Budget): Issue[] | undefined {
+export interface Survey {
+  /** The faults that can be seen without running the whole schema, if there are too many to run it. */
+  faults: Issue[] | undefined
+  /** The objects of which the shape says nothing. */
+  undescribed: object[]
+}
+
+/** Looks through converted data. What is costly for a schema in other ways than by faults is charged to the budget. */
+export function survey(data: unknown, shape: Shape, budget: Budget): Survey {
   const faults: Issue[] = []
+  const undescribed: object[] = []
   const path: PropertyKey[] = []
   const hasRoom = (): boolean => faults.length <= MOST_FAULTS * budget.scale
 
-  function note(message: string, ...steps: PropertyKey[]): void {
-    if (hasRoom()) faults.push({ path: [...path, ...steps], message })
+  function note(message: string | undefined, ...steps: PropertyKey[]): void {
+    if (message !== undefined && hasRoom()) faults.push({ path: [...path, ...steps], message })
   }
 
   function visit(value: object, { takes, lists, objects }: Shape): void {
     const members = value as Record<string, unknown>
-    if (takes & Takes.Opaque) budget.spend(Weight.Undescribed * containersIn(value).filter(isRecord).length)
-    else if (Array.isArray(value)) {
+    if (takes & Takes.Opaque) {
+      for (const container of containersIn(value)) if (isRecord(container)) undescribed.push(container)
+    } else if (Array.isArray(value)) {
       if (lists.length > 0) visitList(value, mergeLists(lists))
-    } else if (objects.length > 0) visitObject(members, chooseVariant(objects, members))
+    } else if (objects.length > 0) {
+      const chosen = chooseVariant(objects, members, budget)
+      for (const other of objects) {
+        if (other.isTriedInTurn && other !== chosen) budget.spend(Weight.Undecided * countMissing(other, members))
+      }
+      visitObject(members, chosen)
+    }
   }
 
   function visitChild(step: PropertyKey, child: unknown, shape: Shape): void {
-    if (typeof child === 'string' && !takesText(child, shape)) note('Expected another kind of value', step)
-    if (!isObject(child) || !hasRoom()) return
-    path.push(step)
-    visit(child, shape)
-    path.pop()
+    if (!hasRoom()) return
+    if (isObject(child)) {
+      path.push(step)
+      visit(child, shape)
+      path.pop()
+    } else if (typeof child === 'string' || typeof child === 'number') note(faultOf(child, shape), step)
   }
 
   function visitList(items: unknown[], { prefix, rest, minItems }: ListShape): void {
@@ -54,12 +67,9 @@ export function survey(data: unknown, shape: Shape, budget: Budget): Issue[] | u
 
   function visitObject(members: Record<string, unknown>, object: ObjectShape): void {
     for (const name of object.required) {
-      const value = members[name]
-      if (value) continue
-      const shape = memberShape(object, name)
-      if (isMissing(value, shape)) note('Expected a value', name)
-      else if (value === undefined && !shape.hasFallback) budget.spend(Weight.Undecided)
+      if (!members[name] && isMissing(members[name], memberShape(object, name))) note('Expected a value', name)
     }
+    for (const name of object.undecided) if (members[name] === undefined) budget.spend(Weight.Undecided)
     const hasFreeKeys = object.rest !== UNKNOWN || object.patterns.length > 0
     let lastIndex = 0
     for (const name in members) {
@@ -69,8 +79,7 @@ export function survey(data: unknown, shape: Shape, budget: Budget): Issue[] | u
         budget.spend(Weight.EmptySlot * (slot - lastIndex))
         lastIndex = slot
       }
-      const value = members[name]
-      if (typeof value === 'string' || isObject(value)) visitChild(name, value, memberShape(object, name))
+      visitChild(name, members[name], memberShape(object, name))
     }
   }
 
@@ -79,11 +88,19 @@ export function survey(data: unknown, shape: Shape, budget: Budget): Issue[] | u
   }
 
   if (isObject(data)) visit(data, shape)
-  return hasRoom() ? undefined : faults
+  return { faults: hasRoom() ? undefined : faults, undescribed }
 }
 
-function takesText(text: string, { takes, literals, hasFallback }: Shape): boolean {
-  return (takes & (Takes.AnyText | Takes.Opaque)) !== 0 || hasFallback || literals.has(text)
+function faultOf(value: string | number, { takes, literals, hasFallback, checks }: Shape): string | undefined {
+  if (takes & (Takes.Opaque | Takes.AsSent) || hasFallback || (literals.size > 0 && literals.has(value)))
+    return undefined
+  if (typeof value === 'string' && !(takes & Takes.AnyText)) return 'Expected another kind of value'
+  let fault: string | undefined
+  for (const check of checks) {
+    fault = check?.(value)
+    if (fault === undefined) break
+  }
+  return fault
 }
 
 /** A checkbox that has to be ticked is missing too, though the conversion has put `false` in its place. */

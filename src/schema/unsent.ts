@@ -13,7 +13,6 @@ export function fillObject(
 ): object {
   for (const name of object.required) {
     if (Object.hasOwn(members, name)) continue
-    budget.unsent++
     const value = unsentValue(memberShape(object, name), budget, open)
     if (value === undefined) continue
     budget.spend(Weight.Unsent)
@@ -25,7 +24,7 @@ export function fillObject(
 }
 
 export function fillTuple(items: unknown[], { prefix, minItems }: ListShape, budget: Budget): void {
-  budget.unsent += prefix.length
+  budget.places += prefix.length
   budget.spend(Weight.Unsent * prefix.length)
   for (const [place, shape] of prefix.slice(0, minItems).entries()) {
     if (items[place] === undefined) items[place] = unsentValue(shape, budget, NO_OBJECTS)
@@ -41,5 +40,6 @@ function unsentValue(shape: Shape, budget: Budget, open: readonly ObjectShape[])
   // An untouched file input is left out of a form, so this is where it gets the `null` that a blank would.
   if (isFilePlace(shape)) return takes & Takes.Null ? null : undefined
   if (takes !== 0 || objects.length !== 1 || open.includes(objects[0])) return undefined
+  budget.places += objects[0].properties.size
   return fillObject({}, objects[0], budget, [...open, objects[0]])
 }

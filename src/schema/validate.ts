@@ -34,8 +34,8 @@ export async function validate<Schema extends StandardSchemaV1>(
   const nesting = options ? { ...options, dots: options.dots ?? true } : DEFAULTS
   const tree = new CheckedTree(schema, nesting)
   const jsonFiles: [string, JsonPart][] = []
-  const addJson = (key: string, part: JsonPart): void => {
-    tree.hasJsonParts = true
+  const attach = (key: string, part: JsonPart | Blob): void => {
+    tree.hasAttachments = true
     tree.field(key, part)
   }
   const field = (key: string, value: string | Blob): void => {
@@ -44,10 +44,10 @@ export async function validate<Schema extends StandardSchemaV1>(
     else if (isJsonType(value.type) && !isStandIn(value) && placeInSchema(schema, key, nesting).takesJson) {
       const part = new JsonPart(value)
       jsonFiles.push([key, part])
-      addJson(key, part)
-    } else tree.field(key, value)
+      attach(key, part)
+    } else attach(key, value)
   }
-  const jsonField = (key: string, text: string): void => addJson(key, new JsonPart(text))
+  const jsonField = (key: string, text: string): void => attach(key, new JsonPart(text))
   if (isObject(form) && Symbol.iterator in form)
     eachPair<string | Blob>(form as Iterable<Pair<string | Blob>>, { field, jsonField }, isLeaf)
   else if (isObject(form) && 'replay' in form) (form as Upload).replay({ field, jsonField })

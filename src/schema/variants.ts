@@ -1,16 +1,20 @@
 // Decides which members of a union of objects a form means.
+import { type Budget, Weight } from './budget.js'
 import { anyOf, memberShape, type ObjectShape, type Shape, Takes, UNKNOWN } from './shape.js'
 import { fromText } from './text.js'
 
 type Members = Record<string, unknown>
 
 /** The variant that fits best. Several that fit equally count as one, which takes whatever any of them does. */
-export function chooseVariant(variants: ObjectShape[], members: Members): ObjectShape {
+export function chooseVariant(variants: ObjectShape[], members: Members, budget: Budget): ObjectShape {
   if (variants.length === 1) return variants[0]
   const uncontradicted = best(variants, (variant) => -countContradictions(variant, members))
+  if (uncontradicted.length === 1) return uncontradicted[0]
+  // Without a tag to go by, the work for each object grows with the size of the whole union.
+  for (const { required } of uncontradicted) budget.spend(required.length)
   const complete = best(uncontradicted, (variant) => -countMissing(variant, members))
   const chosen = best(complete, (variant) => countKnown(variant, members))
-  return chosen.length === 1 ? chosen[0] : merge(chosen, members)
+  return chosen.length === 1 ? chosen[0] : merge(chosen, members, budget)
 }
 
 function best(variants: ObjectShape[], score: (variant: ObjectShape) => number): ObjectShape[] {
@@ -23,7 +27,8 @@ function best(variants: ObjectShape[], score: (variant: ObjectShape) => number):
 /** Counts the variant's constants and enums for which the form has a value that they do not allow. */
 function countContradictions({ properties }: ObjectShape, members: Members): number {
   let count = 0
-  for (const [name, shape] of properties) {
+  for (const name in members) {
+    const shape = properties.get(name) ?? UNKNOWN
     const text = shape.literals.size > 0 ? members[name] : undefined
     if (typeof text !== 'string' || text === '' || shape.takes & Takes.AnyText) continue
     if (!shape.literals.has(fromText(text, shape))) count++
@@ -31,7 +36,7 @@ function countContradictions({ properties }: ObjectShape, members: Members): num
   return count
 }
 
-function countMissing(variant: ObjectShape, members: Members): number {
+export function countMissing(variant: ObjectShape, members: Members): number {
   return variant.required.filter((name) => !Object.hasOwn(members, name) && !mayBeUnsent(memberShape(variant, name)))
     .length
 }
@@ -46,10 +51,11 @@ function countKnown(variant: ObjectShape, members: Members): number {
 }
 
 /** Merges variants into one. This runs for each object of a form, so it covers only the names that are needed. */
-function merge(variants: ObjectShape[], members: Members): ObjectShape {
+function merge(variants: ObjectShape[], members: Members, budget: Budget): ObjectShape {
   const required = variants[0].required.filter((name) => variants.every((variant) => variant.required.includes(name)))
   const isListed = (name: string): boolean => variants.some((variant) => variant.properties.has(name))
   const names = [...new Set([...Object.keys(members), ...required])].filter(isListed)
+  budget.spend(Weight.Merge * variants.length * (names.length + 1))
   const shapeFor = (name: string): Shape => anyOf(variants.map((variant) => memberShape(variant, name)))
   return {
     properties: new Map(names.map((name) => [name, shapeFor(name)])),
@@ -57,5 +63,7 @@ function merge(variants: ObjectShape[], members: Members): ObjectShape {
     rest: anyOf(variants.map((variant) => variant.rest)),
     required,
     inherited: variants.flatMap((variant) => variant.inherited),
+    undecided: variants.flatMap((variant) => variant.undecided),
+    isTriedInTurn: false,
   }
 }

@@ -77,3 +77,37 @@ test('containers raises the bound on values', async () => {
   expect(await refusal(body, schema)).toMatchObject({ status: 413, option: 'containers' })
   expect((await read(body, schema, { containers: 1_000_000 })).items).toHaveLength(200_000)
 })
+
+test("a value that fails a built-in check gets the schema's own words, and no refinement runs", async () => {
+  const refine = vi.fn(() => true)
+  const zod = z.object({ n: z.array(z.string().min(2, 'Short').refine(refine)) })
+  const valibot = toStandardJsonSchema(v.object({ n: v.array(v.pipe(v.string(), v.minLength(2, 'Short'))) }))
+  for (const schema of [zod, valibot]) {
+    const { issues } = await refusal(`n=ok${'&n=x'.repeat(10_001)}`, schema)
+    expect(issues[0]).toEqual({ key: 'n', path: ['n', 1], message: 'Short' })
+  }
+  expect(refine).not.toHaveBeenCalled()
+})
+
+test.each([
+  z.union([z.string().min(5), z.string().max(1)]),
+  z.string().min(5).or(z.literal('x')),
+  z.string().min(5).catch('x'),
+  z.string().toUpperCase().regex(/^X$/).toLowerCase(),
+  z.string().regex(/^X$/i),
+  z.preprocess(
+    (text) => text.repeat(5),
+    z
+      .string()
+      .min(5)
+      .transform(() => 'x'),
+  ),
+])('a large form is not refused for a check that its values need not pass (%#)', async (item) => {
+  expect((await read('n=x&'.repeat(12_000), z.object({ n: z.array(item) }))).n).toEqual(Array(12_000).fill('x'))
+})
+
+test('objects that the JSON Schema does not describe come out as ordinary ones', async () => {
+  const { items } = await read(emptyRows(20_000), z.object({ items: z.any() }))
+  expect(items).toStrictEqual(Array(20_000).fill({ x: '' }))
+  expect(Object.getPrototypeOf(items[0])).toBe(Object.prototype)
+})

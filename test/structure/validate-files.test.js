@@ -7,6 +7,8 @@ import { QueryMap, receive, validate } from 'formtap'
 import * as v from 'valibot'
 import { describe, expect, test } from 'vitest'
 import { z } from 'zod'
+import * as mini from 'zod/mini'
+import { z as z3 } from 'zod/v3'
 import { FieldList } from '../../src/query/field-list.ts'
 import { countingKey, pathOfKey, placeInSchema, ruleKey } from '../../src/schema/place.ts'
 
@@ -164,6 +166,36 @@ describe('JSON', () => {
     for (const form of [formOf([key, photo]), await storedElsewhere([key, blob('{}')])]) {
       expect((await failure(form, a)).issues).toEqual([{ key, path, message: 'Expected fields or JSON, not a file' }])
     }
+  })
+})
+
+describe('where no JSON Schema says what is wanted', () => {
+  const json = new File(['{"private":true}'], 'a.json', { type: 'application/json' })
+  const Settings = z.object({ private: z.boolean().default(false) })
+  const Zod3 = z3.object({ private: z3.boolean().default(false) })
+
+  test.each([
+    ['Zod 3', 'a', z3.object({ a: Zod3 }), ['a']],
+    ['Zod 3, in a list', 'a[]', z3.object({ a: z3.array(Zod3) }), ['a', 0]],
+    ['Zod 3, under a transform', 'a', z3.object({ a: Zod3 }).transform(({ a }) => a), ['a']],
+    ['zod/mini', 'a', mini.object({ a: mini.object({ private: mini.optional(mini.boolean()) }) }), ['a']],
+    ['Valibot', 'a', v.object({ a: v.object({ private: v.optional(v.boolean(), false) }) }), ['a']],
+    ['a pipe', 'a', z.object({ a: z.unknown().pipe(Settings) }), ['a']],
+  ])('%s does not take a file for an object', async (_name, key, schema, path) => {
+    for (const form of [formOf([key, json]), formOf([key, photo]), await storedElsewhere([key, json])]) {
+      const issues = [{ key, path, message: 'Expected fields, not a file' }]
+      await expect(validate(form, schema)).rejects.toMatchObject({ status: 422, issues })
+    }
+  })
+
+  test.each([
+    [z3.instanceof(File), json],
+    [z3.any().refine((file) => file.length === undefined), json],
+    [z3.instanceof(File).transform(async (file) => JSON.parse(await file.text())), { private: true }],
+    [z3.any().transform(({ name }) => ({ name })), { name: 'a.json' }],
+  ])('a schema that wants the file gets it (%#)', async (a, expected) => {
+    expect((await validate([['a', json]], z3.object({ a }))).a).toEqual(expected)
+    expect(Object.getPrototypeOf(json)).toBe(File.prototype)
   })
 })
 

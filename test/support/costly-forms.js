@@ -28,7 +28,13 @@ const deep = '[k]'.repeat(30)
 const emptyRows = repeat(100_000, () => 'items[][x]=')
 const badNumbers = repeat(100_000, () => 'items[][n]=x')
 const someEmptyRows = repeat(9900, () => 'items[][x]=')
-const Zod3 = z3.object({ items: z3.array(z3.object(columns(z3.string()))) })
+const zod3 = (row) => z3.object({ items: z3.array(z3.object(row)) })
+const Zod3 = zod3(columns(z3.string()))
+const tableOf = (cell) => table(z.object(columns(cell)))
+const Password = z.string().min(8).regex(/\d/).regex(/[A-Z]/).regex(/^.{2}/)
+const Word = v.pipe(v.string(), v.minLength(8), v.regex(/\d/), v.regex(/[A-Z]/), v.regex(/^.{2}/))
+const Kinds = times(20, (at) => z.object({ ...columns(z.string()), kind: z.literal(`kind${at}`) }))
+const Tagged = z.discriminatedUnion('kind', [...Kinds, z.object({ kind: z.literal('none') })])
 const Mini = mini.object({ items: mini.array(mini.object(columns(mini.string()))) })
 const Preprocessed = table(z.object(columns(z.preprocess((text) => text, z.string()))))
 const numbers = z.object({ n: z.number() })
@@ -42,7 +48,26 @@ export const FORMS = {
   'empty rows in a union': [emptyRows, z.union([table(Row), numbers]), 422],
   'empty rows behind preprocess': [emptyRows, z.preprocess((form) => form, table(Row)), 422],
   'empty rows, Zod 3': [emptyRows, Zod3, 413],
-  'fewer empty rows, Zod 3': [someEmptyRows, Zod3, 422],
+  'fewer empty rows, Zod 3': [someEmptyRows, Zod3, 413],
+  'few empty rows, Zod 3': [repeat(4900, () => 'items[][x]='), Zod3, 422],
+  'few wide rows, Zod 3': [repeat(2000, () => 'items[][x]='), zod3(columns(z3.string(), 200)), 413],
+  'empty rows, bare Valibot': [emptyRows, v.object({ items: v.array(v.object(columns(v.string()))) }), 413],
+  'empty rows of defaults that are refused': [emptyRows, tableOf(z.string().default('').pipe(z.string().min(1))), 413],
+  'empty rows of defaults that are refused, Valibot': [emptyRows, valibot(columns(v.optional(Word, ''))), 413],
+  'empty rows of refined options': [emptyRows, tableOf(z.string().optional().refine(Boolean)), 413],
+  'rows that fit no member of a union': [repeat(100_000, () => 'items[][kind]=x'), table(z.union(Kinds)), 413],
+  'bad passwords': [badNumbers, table(z.object({ n: Password })), 422],
+  'bad passwords with a refinement': [badNumbers, table(z.object({ n: Password.refine(Boolean).optional() })), 422],
+  'bad passwords, Valibot': [badNumbers, valibot({ n: Word }), 422],
+  'values that an async refinement refuses': [
+    repeat(100_000, () => 'items[]=a'),
+    table(z.string().refine(async () => false)),
+    422,
+  ],
+  'valid table, Zod 3': [repeat(100_000, () => 'items[][n]=x'), zod3({ n: z3.string() }), 200],
+  'valid table of options': [badNumbers, table(z.object({ ...columns(z.string().optional()), n: z.string() })), 200],
+  'valid tagged rows': [repeat(100_000, () => 'items[][kind]=none'), table(Tagged), 200],
+  'valid passwords': [repeat(100_000, () => 'items[][n]=Passw0rd'), table(z.object({ n: Password })), 200],
   'empty rows, zod/mini': [emptyRows, Mini, 413],
   'fewer empty rows, zod/mini': [someEmptyRows, Mini, 413],
   'empty rows behind a pipe': [emptyRows, table(z.unknown().pipe(Row)), 413],
@@ -61,9 +86,9 @@ export const FORMS = {
   'bad numbers, Valibot': [badNumbers, valibot({ n: v.number() }), 422],
   'bad numbers, ArkType': [badNumbers, type({ items: type({ n: 'number' }).array() }), 422],
   'bad addresses': [badNumbers, table(z.object({ n: z.email().min(5) })), 422],
-  'more bad addresses than fit on the stack': [
-    repeat(100_000, () => 'items[0][to]=x'),
-    table(z.object({ to: z.array(z.email().min(5)) })),
+  'more issues than fit on the stack': [
+    repeat(70_000, () => 'items[0][to]=x'),
+    table(z.object({ to: z.array(z.string().refine(Number).refine(Number)) })),
     413,
   ],
   'bad addresses, ArkType': [badNumbers, type({ items: type({ n: 'string.email' }).array() }), 422],
