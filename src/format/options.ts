@@ -33,6 +33,8 @@ export interface ReadOptions extends TextOptions {
 export interface TokenizerOptions extends ReadOptions {
   /** The keys whose values arrive as bytes, piece by piece; `true` for all. Default: none. */
   stream?: KeySelector | boolean | undefined
+  /** @internal Reads a part's head as Latin-1 if it is not text in the charset. */
+  latin1Heads?: boolean | undefined
 }
 
 function isSelector(value: unknown): boolean {

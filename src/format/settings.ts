@@ -12,6 +12,7 @@ export class Settings {
   declare readonly strictText: boolean
   declare readonly strictEscapes: boolean
   declare readonly spaceAsPlus: boolean
+  declare readonly latin1Heads: boolean
   declare readonly only: Predicate | undefined
   declare readonly stream: Predicate | undefined
   declare readonly onBytes: ((chunk: Uint8Array) => void) | undefined
@@ -24,6 +25,7 @@ export class Settings {
     this.strictText = options.strictText ?? overHttp
     this.strictEscapes = options.strictEscapes ?? false
     this.spaceAsPlus = options.spaceAsPlus ?? true
+    this.latin1Heads = options.latin1Heads ?? false
     this.only = toPredicate(options.only, 'only')
     this.stream = toPredicate(options.stream, 'stream')
     this.onBytes = options.onBytes && synchronous(options.onBytes, 'onBytes')

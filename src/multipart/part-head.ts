@@ -1,4 +1,5 @@
 import { parse } from 'content-type'
+import { byteString } from '#platform'
 import { detached } from '../core/bytes.js'
 import { FormError, quote } from '../core/errors.js'
 import { invalidText } from '../format/faults.js'
@@ -32,8 +33,8 @@ export interface PartHead {
 const MEDIA_TYPE = /^[\w!#$%&'*+.^`|~-]+\/[\w!#$%&'*+.^`|~-]+$/
 
 /** Parses a whole head, which starts `offset` bytes into the body. */
-export function readHead(bytes: Uint8Array, offset: number, { charset, strictText }: Settings): PartHead {
-  const head = charset.decode(bytes)
+export function readHead(bytes: Uint8Array, offset: number, { charset, strictText, latin1Heads }: Settings): PartHead {
+  const head = charset.toText(bytes, latin1Heads) ?? byteString(bytes, 0, bytes.length)
   const headers = readHeaders(head, offset)
   const disposition = headers.get('content-disposition')
   if (disposition === undefined) throw invalidMultipart('A part has no Content-Disposition', offset)

@@ -49,6 +49,7 @@ const SAME = [
   ['Latin-1 names', any({ defParamCharset: 'latin1' }), form(text('é€', 'é€'), file('f', '€.txt'))],
   ['a streamHandler and no boundary', piped, form(), { 'content-type': 'multipart/form-data' }],
   ['UTF-8 names', any({ defParamCharset: 'utf8' }), form(text('é€', 'é€'), file('f', '€.txt'))],
+  ['names that are not UTF-8', any(), form(part(Buffer.from('Content-Disposition: form-data; name="\xe9"; filename="caf\xe9"', 'latin1'), 'x'))],
   ['Latin-1 values', any({ defCharset: 'latin1' }), form(text('a', [0xe9]), text('b', 'é', '\r\nContent-Type: text/plain; charset=utf-8'))],
   ['bytes that are not text', any(), form(text('a', [0xe9]))],
   ["a wrong charset in the request's type", any(), form(text('a', 'é')), { 'content-type': `${TYPE}; charset=ISO-8859-1` }],

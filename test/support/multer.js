@@ -10,7 +10,8 @@ import { turn } from './tools.js'
 
 export const TYPE = 'multipart/form-data; boundary=B'
 
-export const part = (head, data) => Buffer.concat([`--B\r\n${head}\r\n\r\n`, data, '\r\n'].map((x) => Buffer.from(x)))
+export const part = (head, data) =>
+  Buffer.concat(['--B\r\n', head, '\r\n\r\n', data, '\r\n'].map((x) => Buffer.from(x)))
 export const text = (name, value = 'x', more = '') =>
   part(`Content-Disposition: form-data; name="${name}"${more}`, value)
 export const file = (name, filename = 'a.txt', data = 'data', more = '\r\nContent-Type: text/plain') =>

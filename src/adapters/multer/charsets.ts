@@ -1,13 +1,14 @@
 // Multer has one charset for names and another for values, where the driver has one for both.
 import { Buffer } from 'node:buffer'
+import type { TokenizerOptions } from '../../format/options.js'
 import { type Charset, findCharset, UTF8 } from '../../text/charset.js'
 import type { Options } from './types.js'
 
 type Recode = (text: string) => string
 
 export interface Charsets {
-  /** The label for the driver. */
-  label: string | undefined
+  /** For the driver. */
+  options: Pick<TokenizerOptions, 'charset' | 'latin1Heads'>
   readName: Recode
   readValue: Recode
 }
@@ -18,7 +19,8 @@ const UNDECODED_BYTE = /[\uF780-\uF7FF]/
 
 const asItIs: Recode = (text) => text
 
-const USUAL: Charsets = { label: undefined, readName: asItIs, readValue: asItIs }
+/** Multer reads every name as Latin-1. We do so only where UTF-8 would lose its characters. */
+const USUAL: Charsets = { options: { latin1Heads: true }, readName: asItIs, readValue: asItIs }
 
 export function checkCharsets(options: Options): void {
   for (const option of ['defParamCharset', 'defCharset'] as const) {
@@ -35,7 +37,11 @@ export function chooseCharsets({ defParamCharset, defCharset }: Options, sent: s
   const isUtf8 = (label: string | undefined): boolean => !label || (findCharset(label) ?? UTF8) === UTF8
   if (isUtf8(defParamCharset) && isUtf8(defCharset) && isUtf8(sent)) return USUAL
   const fallback = isUtf8(sent) ? UTF8 : (findCharset(sent as string) as Charset)
-  return { label: UNDECODED, readName: recoder(defParamCharset, fallback), readValue: recoder(defCharset, fallback) }
+  return {
+    options: { charset: UNDECODED },
+    readName: recoder(defParamCharset, fallback),
+    readValue: recoder(defCharset, fallback),
+  }
 }
 
 /** Text that named its own charset has been decoded already, and is left alone. */

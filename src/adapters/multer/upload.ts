@@ -54,7 +54,7 @@ export class Upload {
     const { charset, type, boundary } = readContentType(req.headers['content-type'] as string)
     const contentType = { type, boundary, charset: undefined }
     this.#charsets = chooseCharsets(config, charset)
-    const reading = { multipart: true, charset: this.#charsets.label, strictText: false, limits: driverLimits(limits) }
+    const reading = { ...this.#charsets.options, multipart: true, strictText: false, limits: driverLimits(limits) }
     const planner: Planner = (message) =>
       makePlan(readHeaders(req.headers, message, contentType), reading, UPLOAD_LIMITS)
     this.#req = req
