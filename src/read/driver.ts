@@ -25,9 +25,14 @@ export type Ending = 'complete' | 'faulty' | 'died' | 'stopped'
 export interface Sink {
   /** What the tokenizer calls. */
   readonly handlers: Handlers
-  /** Asked after each slice. A sink that says no calls the driver's `resume` later. Default: yes. */
+  /** Called after each slice, to pass on what it held. */
+  parsed?(): void
+  /** Asked before each slice. A sink that says no calls the driver's `resume` later. Default: yes. */
   wantsMore?(): boolean
+  /** Called once, when reading ends. */
   settle(ending: Ending, error: unknown): void
+  /** Called if the source dies after a fault, or the caller stops after any ending, while fields may still wait. */
+  interrupt?(ending: Ending, error: unknown): void
   /** What has to see the body before it is parsed, if anything does. */
   preview?(plan: Plan): Preview | undefined
 }
@@ -232,6 +237,7 @@ export class Driver implements Receiver {
     this.#guard?.check(slice)
     tokenizer.write(slice)
     this.pacer.spend(Cost.Chunk + tokenizer.work - work)
+    this.#sink.parsed?.()
   }
 
   #showPreview(preview: Preview, slice: Chunk, last: boolean): void {
@@ -253,6 +259,7 @@ export class Driver implements Receiver {
     this.#pending.clear()
     if (before === State.Unstarted && leavesBodyAlone(error)) this.#source.leave?.(error)
     else if (before !== State.Over && ending !== 'complete') this.#source.release(error)
-    this.#sink.settle(ending, error)
+    if (before === State.Over) this.#sink.interrupt?.(ending, error)
+    else this.#sink.settle(ending, error)
   }
 }

@@ -78,7 +78,7 @@ export class Reader<Stream> implements Pollable<AnyField<Stream>>, Sink, Handler
 
   /** Whether only more bytes from the sender can move it on. */
   get awaitsSender(): boolean {
-    return this.#ending === undefined && this.#wantsSlice()
+    return this.#ending === undefined && this.wantsMore()
   }
 
   throwIfStopped(): void {
@@ -118,7 +118,7 @@ export class Reader<Stream> implements Pollable<AnyField<Stream>>, Sink, Handler
   wait(wake: () => void): void {
     this.#wake = wake
     this.#driver.start()
-    if (this.#wantsSlice()) this.#driver.resume()
+    if (this.wantsMore()) this.#driver.resume()
   }
 
   /**
@@ -185,9 +185,16 @@ export class Reader<Stream> implements Pollable<AnyField<Stream>>, Sink, Handler
     this.#writing = undefined
   }
 
-  wantsMore(): boolean {
+  parsed(): void {
     this.update()
-    return this.#wantsSlice()
+  }
+
+  wantsMore(): boolean {
+    return this.#next === this.#list.length && this.#reading?.hasBackpressure !== true
+  }
+
+  interrupt(ending: Ending, error: unknown): void {
+    this.settle(ending, error)
   }
 
   settle(ending: Ending, error: unknown): void {
@@ -219,7 +226,7 @@ export class Reader<Stream> implements Pollable<AnyField<Stream>>, Sink, Handler
       try {
         if (this.#reading?.isSettled === false) this.#reading.flush()
         this.#wake()
-        if (this.#wantsSlice()) this.#driver.resume()
+        if (this.wantsMore()) this.#driver.resume()
       } catch (error) {
         this.#driver.stop(error)
       }
@@ -233,10 +240,6 @@ export class Reader<Stream> implements Pollable<AnyField<Stream>>, Sink, Handler
       this.update()
     })
     return undefined
-  }
-
-  #wantsSlice(): boolean {
-    return this.#next === this.#list.length && this.#reading?.hasBackpressure !== true
   }
 
   #clear(): void {

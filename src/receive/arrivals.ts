@@ -41,9 +41,8 @@ export class Arrivals implements Sink, Handlers {
   /** The file that the tokenizer is in. */
   #writing: IncomingFile | undefined
   #files = 0
-  /** How far the body had come at the last report of progress, at the last wake, and when reading was last let go on. */
+  /** How far the body had come at the last report of progress, and when reading was last let go on. */
   #reported = 0
-  #seen = 0
   #checked = 0
   #wake: () => void = ignore
 
@@ -79,7 +78,7 @@ export class Arrivals implements Sink, Handlers {
     return new Promise((resolve) => {
       this.#wake = resolve
       this.#checked = this.offset
-      if (this.#hasRoom()) this.driver.resume()
+      if (this.wantsMore()) this.driver.resume()
     })
   }
 
@@ -123,17 +122,18 @@ export class Arrivals implements Sink, Handlers {
     this.#writing = undefined
   }
 
-  wantsMore(): boolean {
+  parsed(): void {
     const { received, plan } = this.driver
-    const { offset } = this
     if (received > this.#reported) {
       this.#reported = received
       this.driver.waitFor(this.#onProgress?.({ bytes: received, total: plan?.length, file: this.#writing?.record }))
     }
-    // The driver also asks when it has parsed nothing, and waking for that would make a busy loop.
-    if (offset > this.#seen) this.#wake()
-    this.#seen = offset
-    return this.#hasRoom()
+    this.#wake()
+  }
+
+  wantsMore(): boolean {
+    if (this.offset - this.#checked >= UNCHECKED_BYTES) return false
+    return this.#waiting.isEmpty && (this.current === undefined || this.current.bytes.length < this.room)
   }
 
   settle(ending: Ending, error: unknown): void {
@@ -142,8 +142,7 @@ export class Arrivals implements Sink, Handlers {
     this.#wake()
   }
 
-  #hasRoom(): boolean {
-    if (this.offset - this.#checked >= UNCHECKED_BYTES) return false
-    return this.#waiting.isEmpty && (this.current === undefined || this.current.bytes.length < this.room)
+  interrupt(ending: Ending, error: unknown): void {
+    this.settle(ending, error)
   }
 }

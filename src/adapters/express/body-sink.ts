@@ -32,7 +32,7 @@ export class BodySink implements Sink {
   readonly #req: Request
   readonly #res: ServerResponse
   readonly #config: Config
-  #done: ((error?: unknown) => void) | undefined
+  readonly #done: (error?: unknown) => void
   #driver!: Driver
   #label = ''
 
@@ -79,14 +79,11 @@ export class BodySink implements Sink {
   settle(ending: Ending, error: unknown): void {
     // body-parser counts the stretches between ampersands, empty ones too.
     const parameters = this.#driver.tokenizer?.segments ?? 0
-    const done = this.#done
-    // The driver settles a second time if the client leaves after a refusal, but `next` must be called only once.
-    this.#done = undefined
     const reject = (fault: unknown): void =>
-      done?.(toExpressError(fault, this.#req, this.#config.reading.limits.bodyBytes))
+      this.#done(toExpressError(fault, this.#req, this.#config.reading.limits.bodyBytes))
     const resolve = (body: NestedObject): void => {
       this.#req.body = body
-      done?.()
+      this.#done()
     }
     if (ending !== 'complete') reject(error)
     else if (parameters > this.#config.parameterLimit) reject(tooManyParameters())

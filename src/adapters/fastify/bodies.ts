@@ -34,7 +34,6 @@ export function readBody(
   const builder = new RecordBuilder(BARE)
   const source = payloadSource(request, payload, limit)
   let body: unknown = builder.record
-  let isDone = false
   const driver = new Driver(source, payloadPlanner(request, payload, options, FRAMEWORK_LIMITS), options, {
     handlers: builder,
     preview(plan): Preview | undefined {
@@ -46,13 +45,7 @@ export function readBody(
         return { chunks: parser ? [] : chunks, charset: undefined }
       })
     },
-    settle(ending, error): void {
-      // The driver settles a second time if the client leaves after a refusal, but Fastify must hear only once.
-      if (isDone) return
-      isDone = true
-      if (ending === 'complete') done(null, body)
-      else done(error as Error)
-    },
+    settle: (ending, error) => (ending === 'complete' ? done(null, body) : done(error as Error)),
   })
   if (declaredLength(request) > limit) driver.fail(bodyTooLarge(limit))
   else driver.start()

@@ -5,6 +5,7 @@ import { isThenable } from '../../core/check-options.js'
 import { ignore } from '../../core/errors.js'
 import type { FileInfo } from '../../format/tokenizer.js'
 import { KeyedFile } from '../../multipart/file-info.js'
+import { stopReadingAhead } from '../../sources/node-internals.js'
 import type { NodeStream } from '../../sources/node-stream.js'
 import { PipedSource } from '../../sources/piped.js'
 import { READER, streamingReader } from '../fields.js'
@@ -33,13 +34,7 @@ interface Listen<This> {
   (...args: Parameters<Transform['on']>): This
 }
 
-/** Fields wait in the reader, and not in the stream's buffer, until somebody asks for them. */
-const STREAM_OPTIONS = {
-  readableObjectMode: true,
-  readableHighWaterMark: 0,
-  writableHighWaterMark: SLICE_BYTES,
-  decodeStrings: false,
-}
+const STREAM_OPTIONS = { readableObjectMode: true, writableHighWaterMark: SLICE_BYTES, decodeStrings: false }
 const LISTENER_METHODS = ['on', 'addListener', 'prependListener', 'off', 'removeListener'] as const
 
 /**
@@ -85,6 +80,8 @@ export class FormParser<
 
   constructor(options: ParserOptions<Selector, Multipart> = {}) {
     super(STREAM_OPTIONS)
+    // Fields wait in the reader, and not in the stream's buffer, until somebody asks for them.
+    stopReadingAhead(this)
     this.#reader = streamingReader(this.#source, options, openNodeStream)
     // A signal fails the parser even before it has any input.
     this.#reader.watch(options.signal, this.#wake)
@@ -99,6 +96,8 @@ export class FormParser<
   override _write(chunk: Buffer | string, encoding: BufferEncoding, callback: Callback): void {
     const isEncoded = typeof chunk === 'string' && !/^utf-?8$/i.test(encoding)
     this.#start()
+    // This lets the fields of this chunk go straight to a listener that has just been added.
+    if (this.#listeners === undefined) this.#pump()
     this.#source.write(isEncoded ? Buffer.from(chunk, encoding) : chunk, callback)
     if (this.destroyed) this.#source.resume(this.errored ?? stoppedEarly())
   }
