@@ -3,6 +3,8 @@ import { tooManyContainers } from '../nest/guards.js'
 import { SCHEMA_CONTAINERS } from '../nest/options.js'
 
 const DEFAULT_UNITS = 4_000_000
+/** Real forms seldom have more levels than this. */
+export const USUAL_LEVELS = 4
 
 /** The ways in which data can outgrow its form's fields, weighed by the memory that a schema may need for them. */
 export const enum Weight {

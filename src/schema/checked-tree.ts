@@ -10,10 +10,7 @@ import { runSchema } from './libraries.js'
 import { MissWatch } from './misses.js'
 import { type Shape, shapeOf } from './shape.js'
 import { Spelling } from './spelling.js'
-import { type Survey, survey } from './survey.js'
-
-/** A form with fewer values, sent or not, cannot have enough issues to matter. */
-const MANY_VALUES = 10_000
+import { MOST_FAULTS, type Survey, survey } from './survey.js'
 
 const UNSURVEYED: Survey = { faults: undefined, undescribed: [] }
 
@@ -54,7 +51,7 @@ export class CheckedTree<Output> extends Tree {
       const spelling = new Spelling(keys, firstSegment, this.#options)
       throw invalidForm(spellIssues(result.issues ?? [], conversion, spelling, data))
     }
-    const isLarge = budget.sizeWith(keys.length) > MANY_VALUES
+    const isLarge = budget.sizeWith(keys.length) > MOST_FAULTS
     const { faults, undescribed } = isLarge || conversion.hasUncounted ? survey(data, this.#shape, budget) : UNSURVEYED
     if (faults) return settle({ issues: faults })
     const result =

@@ -3,7 +3,7 @@ import { containersIn, isBlob } from '../core/kinds.js'
 import { Branch } from '../nest/branch.js'
 import { type Child, KeyBranch, type Leaf, Repeats } from '../nest/nodes.js'
 import type { Tree } from '../nest/tree.js'
-import type { Budget } from './budget.js'
+import { type Budget, USUAL_LEVELS } from './budget.js'
 import { JsonPart, parseJson } from './json.js'
 import {
   isFilePlace,
@@ -37,7 +37,7 @@ const LOOKS_LIKE_JSON = /^(?:\s*[[{]|null$)/
 export class Conversion {
   /** The faults that the schema could not be relied on to find. */
   readonly issues: Issue[] = []
-  /** Whether the result has lists or objects that were not converted, so that what they lack was not counted. */
+  /** Whether the budget's size understates the schema's work, since some values lie deep or were not converted. */
   hasUncounted = false
   /** The files at places where the schema may want a file or an object, for all that its shape tells. */
   readonly unplacedFiles: object[] = []
@@ -87,7 +87,7 @@ export class Conversion {
     // Most values are text that converts at once, and need no path.
     const plain = typeof child === 'string' ? fromText(child, shape) : undefined
     if (plain !== undefined) return plain
-    this.#path.push(step)
+    if (this.#path.push(step) >= USUAL_LEVELS) this.hasUncounted = true
     const value = this.convert(child, shape, mayWrap)
     this.#path.pop()
     return value

@@ -3,14 +3,13 @@
 import { isObject } from '../core/check-options.js'
 import { containersIn, isRecord } from '../core/kinds.js'
 import { toSlot } from '../nest/branch.js'
-import { type Budget, Weight } from './budget.js'
+import { type Budget, USUAL_LEVELS, Weight } from './budget.js'
 import type { Issue } from './conversion.js'
 import { type ListShape, memberShape, mergeLists, type ObjectShape, type Shape, Takes, UNKNOWN } from './shape.js'
 import { chooseVariant, countMissing } from './variants.js'
 
-const MOST_FAULTS = 10_000
-/** Real forms seldom have more levels than this. */
-const USUAL_LEVELS = 4
+/** A schema can afford the issues of this many values, so a form with fewer, sent or not, needs no survey. */
+export const MOST_FAULTS = 25_000
 /** V8 stores an object's indices in an array, unless one is further than this from the one before. */
 const WIDEST_GAP = 1024
 

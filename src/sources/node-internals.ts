@@ -8,7 +8,7 @@ interface Internals extends NodeStream {
   /** minipass's name for `readableEnded`. */
   readonly emittedEnd?: boolean
   promise?(): Promise<void>
-  readonly _readableState?: { ended: boolean; endEmitted: boolean; highWaterMark: number }
+  readonly _readableState?: { ended: boolean; endEmitted: boolean }
   /** Whether anybody has started to read the body of an HTTP/1 request. */
   _consuming?: boolean
   /** Whether Node's parser drops that body as it arrives, without passing it to the request. */
@@ -46,14 +46,6 @@ export function onSilentDeath(stream: Internals, listener: (cause: unknown) => v
 /** Whether the stream has received its last byte. Some bytes may still be waiting in its buffer. */
 export function hasAllItsBytes(stream: Internals): boolean {
   return stream._readableState?.ended === true
-}
-
-/**
- * Sets the readable side's high-water mark to 0. Given that as an option, a `Transform` copies its options. V8 forgets
- * the copy's layout at each full garbage collection, and Node's slow code then keeps requests alive until the next one.
- */
-export function stopReadingAhead({ _readableState }: Internals): void {
-  if (_readableState) _readableState.highWaterMark = 0
 }
 
 /** Whether this is an `IncomingMessage`, whether Node made it or a mock did. */

@@ -26,6 +26,13 @@ describe('listeners', () => {
     expect(seen.join('&')).toBe(numbered(1000))
   })
 
+  test('are let go of once it has closed, and not before they have heard that', async () => {
+    const { parser } = listening()
+    await Promise.all([finished(parser), once(parser, 'close'), once(parser.end('a'), 'close')])
+    expect(parser.eventNames()).toEqual(['error'])
+    await finished(parser)
+  })
+
   test('hold back the next field, and the finish, with a promise', async () => {
     const log = []
     const parser = new FormParser().on('field', async (key) => {

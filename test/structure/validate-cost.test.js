@@ -54,18 +54,18 @@ test.each([
 test('the schema runs once, or not at all if too many values are missing', async () => {
   const check = vi.fn(() => true)
   const schema = z.object({ items: z.array(z.object({ sku: z.string() }).catch(null)) }).refine(check)
-  expect((await read(emptyRows(10_000), schema)).items).toHaveLength(10_000)
-  const { issues } = await refusal(emptyRows(10_001), schema)
+  expect((await read(emptyRows(25_000), schema)).items).toHaveLength(25_000)
+  const { issues } = await refusal(emptyRows(25_001), schema)
   expect(issues[0]).toEqual({ key: 'items[][sku]', path: ['items', 0, 'sku'], message: 'Expected a value' })
   expect(check).toHaveBeenCalledOnce()
-  expect((await read(emptyRows(10_001), schema, { containers: 500_000 })).items).toHaveLength(10_001)
+  expect((await read(emptyRows(25_001), schema, { containers: 500_000 })).items).toHaveLength(25_001)
 })
 
 const Wide = z.object(Object.fromEntries(Array.from({ length: 100 }, (_, at) => [`c${at}`, z.string()])))
 test.each([
-  ['keys', emptyRows(200), z.array(Wide)],
-  ['JSON', `items=[${Array(200).fill('{}')}]`, z.array(Wide)],
-  ['keys behind preprocess', emptyRows(200), z.preprocess((rows) => rows, z.array(Wide))],
+  ['keys', emptyRows(300), z.array(Wide)],
+  ['JSON', `items=[${Array(300).fill('{}')}]`, z.array(Wide)],
+  ['keys behind preprocess', emptyRows(300), z.preprocess((rows) => rows, z.array(Wide))],
 ])('a few wide rows, sent as %s, count by all that they lack', async (_name, body, items) => {
   const { issues } = await refusal(body, z.object({ items }))
   expect(issues[0]).toMatchObject({ path: ['items', 0, 'c0'], message: 'Expected a value' })
@@ -83,7 +83,7 @@ test("a value that fails a built-in check gets the schema's own words, and no re
   const zod = z.object({ n: z.array(z.string().min(2, 'Short').refine(refine)) })
   const valibot = toStandardJsonSchema(v.object({ n: v.array(v.pipe(v.string(), v.minLength(2, 'Short'))) }))
   for (const schema of [zod, valibot]) {
-    const { issues } = await refusal(`n=ok${'&n=x'.repeat(10_001)}`, schema)
+    const { issues } = await refusal(`n=ok${'&n=x'.repeat(25_001)}`, schema)
     expect(issues[0]).toEqual({ key: 'n', path: ['n', 1], message: 'Short' })
   }
   expect(refine).not.toHaveBeenCalled()
@@ -103,7 +103,7 @@ test.each([
       .transform(() => 'x'),
   ),
 ])('a large form is not refused for a check that its values need not pass (%#)', async (item) => {
-  expect((await read('n=x&'.repeat(12_000), z.object({ n: z.array(item) }))).n).toEqual(Array(12_000).fill('x'))
+  expect((await read('n=x&'.repeat(26_000), z.object({ n: z.array(item) }))).n).toEqual(Array(26_000).fill('x'))
 })
 
 test('objects that the JSON Schema does not describe come out as ordinary ones', async () => {

@@ -57,6 +57,7 @@ export const FORMS = {
   'empty rows of refined options': [emptyRows, tableOf(z.string().optional().refine(Boolean)), 413],
   'rows that fit no member of a union': [repeat(100_000, () => 'items[][kind]=x'), table(z.union(Kinds)), 413],
   'bad passwords': [badNumbers, table(z.object({ n: Password })), 422],
+  'as many bad passwords as are not surveyed': [repeat(24_900, () => 'items[]=x'), table(Password), 422],
   'bad passwords with a refinement': [badNumbers, table(z.object({ n: Password.refine(Boolean).optional() })), 422],
   'bad passwords, Valibot': [badNumbers, valibot({ n: Word }), 422],
   'values that an async refinement refuses': [

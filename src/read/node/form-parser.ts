@@ -5,7 +5,6 @@ import { isThenable } from '../../core/check-options.js'
 import { ignore } from '../../core/errors.js'
 import type { FileInfo } from '../../format/tokenizer.js'
 import { KeyedFile } from '../../multipart/file-info.js'
-import { stopReadingAhead } from '../../sources/node-internals.js'
 import type { NodeStream } from '../../sources/node-stream.js'
 import { PipedSource } from '../../sources/piped.js'
 import { READER, streamingReader } from '../fields.js'
@@ -34,7 +33,13 @@ interface Listen<This> {
   (...args: Parameters<Transform['on']>): This
 }
 
-const STREAM_OPTIONS = { readableObjectMode: true, writableHighWaterMark: SLICE_BYTES, decodeStrings: false }
+/** Fields wait in the reader, and not in the stream's buffer, until somebody asks for them. */
+const STREAM_OPTIONS = {
+  readableObjectMode: true,
+  readableHighWaterMark: 0,
+  writableHighWaterMark: SLICE_BYTES,
+  decodeStrings: false,
+}
 const LISTENER_METHODS = ['on', 'addListener', 'prependListener', 'off', 'removeListener'] as const
 
 /**
@@ -80,8 +85,6 @@ export class FormParser<
 
   constructor(options: ParserOptions<Selector, Multipart> = {}) {
     super(STREAM_OPTIONS)
-    // Fields wait in the reader, and not in the stream's buffer, until somebody asks for them.
-    stopReadingAhead(this)
     this.#reader = streamingReader(this.#source, options, openNodeStream)
     // A signal fails the parser even before it has any input.
     this.#reader.watch(options.signal, this.#wake)
@@ -143,7 +146,9 @@ export class FormParser<
   /** @internal */
   override emit(event: string | symbol, ...args: unknown[]): boolean {
     if (event === 'pipe') this.#source.follow(args[0] as NodeStream, this, () => this.#start())
-    return super.emit(event, ...args)
+    const wasHeard = super.emit(event, ...args)
+    if (event === 'close' && this.writableFinished) this.#dropListeners()
+    return wasHeard
   }
 
   /** The fields. Leaving the loop early destroys the parser. */
@@ -223,6 +228,15 @@ export class FormParser<
       if (this.#loop && listeners.hasData) this.emit('data', field)
     }
     return field
+  }
+
+  /**
+   * Node's `Writable` often outlives its use until a full garbage collection, and the listeners would keep a request
+   * and its response alive with it. That costs a server a fifth of its time on small forms.
+   */
+  #dropListeners(): void {
+    super.removeAllListeners().on('error', ignore)
+    this.#listeners = undefined
   }
 
   #listenersChanged(): void {
