@@ -361,3 +361,17 @@ describe('an upload arrives', () => {
     expect(answers).toEqual([SHOWN, SHOWN, ['a.txt', null], [false]])
   })
 })
+
+describe.each([true, false])('a redirect, where the plugin was awaited: %s', (awaited) => {
+  const redirect = async (_request, reply) => reply.redirect('/elsewhere', 303)
+
+  test.each(['preValidation', 'preHandler'])('from a %s hook removes the files', async (hook) => {
+    const route = { [hook]: async (request, reply) => (request.headers.user ? undefined : redirect(request, reply)) }
+    const { send, stored } = await start({ route, awaited, handler: redirect })
+    for (const headers of [{}, { user: 'a' }, {}, { user: 'b' }, {}])
+      expect((await send(PROFILE, headers)).status).toBe(303)
+    await until(() => expect(stored()).toHaveLength(2))
+    await settle()
+    expect(stored()).toHaveLength(2)
+  })
+})

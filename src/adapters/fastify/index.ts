@@ -1,5 +1,4 @@
 import type { FastifyInstance, FastifyPluginAsync, FastifyRequest } from 'fastify'
-import { symbolNamed } from '../../core/symbols.js'
 import { FORM_TYPE, MULTIPART_TYPE, readContentType } from '../../http/headers.js'
 import { iterateFields, streamingReader } from '../../read/fields.js'
 import { openNodeStream } from '../../read/node/value-readable.js'
@@ -8,6 +7,7 @@ import { iterableSource } from '../../sources/iterator.js'
 import { keepSpecimens } from '../../specimens.js'
 import { addAnswerHooks, toFastifyError } from './answers.js'
 import { type Done, declaredLength, readBody, refuseType, streamBody } from './bodies.js'
+import { routeLimit } from './context.js'
 import {
   checkPluginOptions,
   type FormtapOptions,
@@ -32,15 +32,6 @@ declare module 'fastify' {
     /** On a route with `config.upload`, what `receive` gave. Its `data` is `request.body`. */
     upload: RouteUpload<this['body']>
   }
-}
-
-let contextKey: symbol | undefined
-
-/** The route's own `bodyLimit`, if it has one. Where that equals the server's, only Fastify's internals show it. */
-function routeLimit(request: FastifyRequest, shown: number, serverLimit: number): number | undefined {
-  if (shown !== serverLimit) return shown
-  if (!contextKey || !(contextKey in request)) contextKey = symbolNamed(request, 'fastify.context')
-  return (contextKey && Reflect.get(request, contextKey)._parserOptions?.limit) ?? undefined
 }
 
 async function register(fastify: FastifyInstance, options: FormtapOptions): Promise<void> {
