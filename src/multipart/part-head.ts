@@ -3,6 +3,7 @@ import { byteString } from '#platform'
 import { detached } from '../core/bytes.js'
 import { FormError, quote } from '../core/errors.js'
 import { invalidText } from '../format/faults.js'
+import { isJsonType } from '../format/json.js'
 import type { Settings } from '../format/settings.js'
 import type { FileInfo } from '../format/tokenizer.js'
 import { REPLACEMENT } from '../text/charset.js'
@@ -48,7 +49,8 @@ export function readHead(bytes: Uint8Array, offset: number, { charset, strictTex
   const { type: sentType, parameters } = parse(headers.get('content-type') ?? '')
   const type = MEDIA_TYPE.test(sentType) ? sentType : 'text/plain'
   if (filename === undefined && type.startsWith('multipart/')) throw nestedParts(type, key, offset)
-  const label = parameters.charset || undefined
+  // `file --mime` gives this label to what is not text.
+  const label = parameters.charset?.replace(/^binary$/i, '') || undefined
   const content = filename === undefined ? contentByType(type, label) : contentByFilename(filename)
   const isFile = content === Content.File || content === Content.FileIfAnyBytes
   return {
@@ -67,7 +69,7 @@ export function contentByFilename(filename: string): Content {
 
 /** Cameras and many HTTP libraries send binary data with a type, but without a filename. */
 function contentByType(type: string, charset: string | undefined): Content {
-  if (/^application\/json$|\+json$/.test(type)) return Content.Json
+  if (isJsonType(type)) return Content.Json
   return charset !== undefined || /^text\/|[/+]xml$/.test(type) ? Content.Text : Content.File
 }
 

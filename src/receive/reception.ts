@@ -2,12 +2,11 @@ import { NO_BYTES } from '../core/bytes.js'
 import { isThenable } from '../core/check-options.js'
 import { FormError } from '../core/errors.js'
 import { MiB } from '../core/limits.js'
+import { isJsonType, jsonText } from '../format/json.js'
 import { KeyedFile } from '../multipart/file-info.js'
 import { QueryMap } from '../query/query-map.js'
 import { invalidForm } from '../schema/invalid.js'
-import { isJsonType } from '../schema/json.js'
 import { validate } from '../schema/validate.js'
-import { UTF8 } from '../text/charset.js'
 import { loadSignatures, SNIFF_BYTES } from './accept.js'
 import type { Arrivals } from './arrivals.js'
 import type { IncomingFile } from './incoming-file.js'
@@ -107,9 +106,8 @@ export class Reception {
     for (arrivals.room = Infinity; this.#rules.fits(file.record, rules); await this.#moreOf(file)) {
       arrivals.budget.check(file.record.size)
       if (!file.isWhole) continue
-      const text = file.bytes.length === 0 ? '' : UTF8.toText(file.bytes.shift(Infinity), true)
-      // What is not UTF-8 is not JSON. Nor is the replacement character, so the schema reports an issue.
-      return arrivals.addText({ key: file.key, value: text?.replace(/^\uFEFF/, '') ?? '\uFFFD', isJson: true })
+      const value = file.bytes.length === 0 ? '' : jsonText(file.bytes.shift(Infinity))
+      return arrivals.addText({ key: file.key, value, isJson: true })
     }
     this.#break(file)
   }

@@ -1,6 +1,7 @@
 // Reads the JSON in a form, within the same bounds as its keys.
 import { FormError, quote } from '../core/errors.js'
 import { MiB, STREAMING_LIMITS } from '../core/limits.js'
+import { jsonText } from '../format/json.js'
 import { allowed } from '../nest/guards.js'
 import { type Budget, Weight } from './budget.js'
 
@@ -18,10 +19,6 @@ export class JsonPart {
   }
 }
 
-export function isJsonType(type: string): boolean {
-  return /^(?:application\/|[^;]+\+)json\s*(?:;|$)/i.test(type)
-}
-
 /** As much as a form's text may have by default. A file on disk can be far larger. */
 const MOST_FILE_BYTES = 32 * MiB
 
@@ -33,12 +30,7 @@ export async function readJsonFiles(files: [key: string, part: JsonPart][]): Pro
       const reason = `With ${quote(key)}, the form's JSON files are larger than ${MOST_FILE_BYTES} bytes`
       throw new FormError('ERR_FORM_VALUE_TOO_LARGE', reason, { key })
     }
-    const content = await (part.sent as Blob).arrayBuffer()
-    try {
-      part.text = new TextDecoder('utf-8', { fatal: true }).decode(content)
-    } catch {
-      // JSON is always UTF-8. The text stays empty, which is not valid JSON either.
-    }
+    part.text = jsonText(new Uint8Array(await (part.sent as Blob).arrayBuffer()))
   }
 }
 

@@ -1,11 +1,12 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
 import { checkOptions, isObject } from '../core/check-options.js'
 import { isBlob } from '../core/kinds.js'
+import { isJsonType } from '../format/json.js'
 import { eachPair, type Pair } from '../nest/nest.js'
 import { NEST_RULES, type NestOptions } from '../nest/options.js'
 import type { QueryMap, Receiver } from '../query/query-map.js'
 import { CheckedTree, SCHEMA } from './checked-tree.js'
-import { isJsonType, JsonPart, readJsonFiles } from './json.js'
+import { JsonPart, readJsonFiles } from './json.js'
 import { placeInSchema } from './place.js'
 import { isStandIn } from './stand-in.js'
 

@@ -141,6 +141,11 @@ describe('a part without a filename', () => {
     'nonsense',
   ])('is text as %s', (type) => reads('', form(text('k', 'é', `Content-Type: ${type}`)), [['k', 'é']]))
 
+  test('is a file with the charset binary, as file --mime writes it', () =>
+    reads('', form(text('x', 'a', 'Content-Type: image/png; charset=binary')), [
+      ['x', got('', 'a', { type: 'image/png' })],
+    ]))
+
   test('is a file when form-data sends a Buffer', async () => {
     const sent = new NodeFormData()
     sent.append('shot', Buffer.of(0xff, 0xd8))
