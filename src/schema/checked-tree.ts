@@ -6,11 +6,11 @@ import { Tree } from '../nest/tree.js'
 import { Budget } from './budget.js'
 import { Conversion } from './conversion.js'
 import { invalidForm } from './invalid.js'
-import { runSchema } from './libraries.js'
-import { MissWatch } from './misses.js'
+import { runWatched } from './misses.js'
 import { type Shape, shapeOf } from './shape.js'
 import { Spelling } from './spelling.js'
 import { MOST_FAULTS, type Survey, survey } from './survey.js'
+import { runSchema } from './zod.js'
 
 const UNSURVEYED: Survey = { faults: undefined, undescribed: [] }
 
@@ -54,10 +54,11 @@ export class CheckedTree<Output> extends Tree {
     const isLarge = budget.sizeWith(keys.length) > MOST_FAULTS
     const { faults, undescribed } = isLarge || conversion.hasUncounted ? survey(data, this.#shape, budget) : UNSURVEYED
     if (faults) return settle({ issues: faults })
-    const result =
-      conversion.unplacedFiles.length + undescribed.length === 0
-        ? runSchema(this.#schema, data)
-        : new MissWatch(conversion.unplacedFiles, undescribed, budget).run(this.#schema, data)
+    const files = conversion.unplacedFiles
+    const isWatched = files.length + undescribed.length > 0
+    const result = isWatched
+      ? runWatched(this.#schema, data, files, undescribed, budget)
+      : runSchema(this.#schema, data)
     return 'then' in result ? result.then(settle, isLarge ? refuseOverflow : undefined) : settle(result)
   }
 }

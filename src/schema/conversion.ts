@@ -122,10 +122,10 @@ export class Conversion {
   }
 
   #fromFile(file: Leaf, shape: Shape, mayWrap: boolean): unknown {
-    const isAsSent = (shape.takes & Takes.AsSent) !== 0
-    if (shape.takes & Takes.Opaque) this.unplacedFiles.push(file as Blob)
-    if (isFilePlace(shape) || !takesStructure(shape) || (isAsSent && takesFile(shape))) return file
-    if (mayWrap && !isAsSent && shape.lists.length > 0) return this.#wrap(file, shape.lists)
+    const isUnplaced = shape.takes & (Takes.Opaque | Takes.AsSent) || (isFilePlace(shape) && shape.objects.length > 0)
+    if (isUnplaced) this.unplacedFiles.push(file as Blob)
+    if (isUnplaced || isFilePlace(shape) || !takesStructure(shape)) return file
+    if (mayWrap && shape.lists.length > 0) return this.#wrap(file, shape.lists)
     // A schema would take the file for an object whose members are all missing, and might fill in their defaults.
     return this.#refuse('Expected fields or JSON, not a file')
   }

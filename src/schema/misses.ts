@@ -1,68 +1,92 @@
-// Where JSON Schema says nothing, as of Zod 3 or behind a pipe, we can still see which members a schema looks for and
-// does not find. A look-up that fails goes on to the object's prototype, so a proxy stands there while the schema runs.
+// Where JSON Schema says nothing, as of Zod 3 or behind a pipe, we can still see what a schema looks for in a value.
+// A look-up that an object cannot answer goes on to its prototype, so a proxy stands there while the schema runs.
 import type { StandardSchemaV1 } from '@standard-schema/spec'
 import { isObject } from '../core/check-options.js'
-import { isContainer, isRecord } from '../core/kinds.js'
+import { isContainer } from '../core/kinds.js'
 import { type Budget, Weight } from './budget.js'
 import type { Issue } from './conversion.js'
-import { type Result, runSchema } from './libraries.js'
+import type { Result } from './description.js'
+import { runSchema } from './zod.js'
 
-/** Fewer objects cannot lack enough members to matter. */
-const MANY_OBJECTS = 500
+const READS_CONTENT = /^(arrayBuffer|bytes|slice|stream|text)$/
 
-/** Watches the files and objects that one run of a schema is given at such places. */
-export class MissWatch {
-  readonly #prototypes = new Map<object, object>()
-  /** The files in which the schema has looked for a member that no file has. */
-  readonly #searched = new Set<unknown>()
+/** The real prototypes of what is being watched. Two runs may be given the same file at once. */
+const prototypes = new WeakMap<object, object>()
 
-  constructor(files: object[], objects: object[], budget: Budget) {
-    for (const file of files) {
-      this.#watch([file], Object.create(Object.getPrototypeOf(file)), () => this.#searched.add(file))
-    }
-    if (objects.length > MANY_OBJECTS) this.#watch(objects, Object.prototype, () => budget.spend(Weight.Undecided))
+/** Runs a schema, and lets it lose none of the `files`. Each member that it misses in the `objects` is charged for. */
+export async function runWatched(
+  schema: StandardSchemaV1,
+  data: unknown,
+  files: object[],
+  objects: object[],
+  budget: Budget,
+): Promise<Result> {
+  let isOver = false
+  const counter = spy(Object.prototype, (name) => {
+    if (!isOver && !(name in Object.prototype)) budget.spend(Weight.Undecided)
+  })
+  for (const object of objects) setPrototype(object, () => counter)
+  // Every library asks whether a member is `in` an object, or lists them all, which nobody does to a file.
+  const searched = new Set<unknown>()
+  const read = new Set<unknown>()
+  for (const file of files) {
+    const note = (name: string, isSearch: boolean): unknown =>
+      isSearch ? searched.add(file) : READS_CONTENT.test(name) && read.add(file)
+    setPrototype(file, (real) => spy(Object.create(real), note))
   }
-
-  /** Runs the schema, and ends the watch. */
-  run(schema: StandardSchemaV1, data: unknown): Result | Promise<Result> {
-    return this.#prototypes.size === 0 ? runSchema(schema, data) : this.#runWatched(schema, data)
+  try {
+    // The code that Zod compiles for a synchronous run does not ask whether a member is there.
+    const result = await runSchema(schema, data, false)
+    if (result.issues || searched.size === 0) return result
+    for (const used of [...read, ...objectsIn(result.value)]) searched.delete(used)
+    return searched.size === 0 ? result : { issues: [...issuesOf(searched, data, [])] }
+  } finally {
+    isOver = true
+    for (const object of [...files, ...objects]) setPrototype(object, (real) => real)
   }
+}
 
-  async #runWatched(schema: StandardSchemaV1, data: unknown): Promise<Result> {
-    try {
-      const result = await runSchema(schema, data)
-      const issues = result.issues ?? [...this.#lostFiles(data, result.value, [])]
-      return issues.length > 0 ? { issues } : result
-    } finally {
-      for (const [object, prototype] of this.#prototypes) Reflect.setPrototypeOf(object, prototype)
-      this.#prototypes.clear()
-    }
+function setPrototype(object: object, choose: (real: object) => object): void {
+  const real: object = prototypes.get(object) ?? Object.getPrototypeOf(object)
+  prototypes.set(object, real)
+  Reflect.setPrototypeOf(object, choose(real))
+}
+
+/** A prototype that reports the names which are looked up in it. Schemas look for `then` in every value. */
+function spy(inherited: object, report: (name: string, isSearch: boolean) => void): object {
+  const see = (name: string | symbol, isSearch: boolean): void => {
+    if (typeof name === 'string' && name !== 'then') report(name, isSearch)
   }
+  return new Proxy(inherited, {
+    has(target, name): boolean {
+      see(name, true)
+      return name in target
+    },
+    get(target, name, receiver): unknown {
+      see(name, false)
+      return Reflect.get(target, name, receiver)
+    },
+    ownKeys(target): (string | symbol)[] {
+      report('', true)
+      return Reflect.ownKeys(target)
+    },
+  })
+}
 
-  /** The files that the schema took for objects with every member missing, and so left out of its output. */
-  *#lostFiles(input: unknown, output: unknown, path: PropertyKey[]): Generator<Issue> {
-    if (this.#searched.has(input)) {
-      if (output === undefined || isRecord(output)) yield { path, message: 'Expected fields, not a file' }
-    } else if (this.#searched.size > 0 && isContainer(input)) {
-      for (const [step, child] of Array.isArray(input) ? input.entries() : Object.entries(input)) {
-        if (isObject(child)) yield* this.#lostFiles(child, Object(output)[step], [...path, step])
-      }
-    }
+/** Unlike a form's data, a schema's output may contain itself. */
+function objectsIn(output: unknown): Set<unknown> {
+  const found = new Set([output])
+  for (const value of found) {
+    if (isObject(value) && !ArrayBuffer.isView(value))
+      for (const member of Object.values(value)) if (isObject(member)) found.add(member)
   }
+  return found
+}
 
-  #watch(objects: object[], inherited: object, onMiss: () => void): void {
-    const has = (_target: object, name: string | symbol): boolean => {
-      // Schemas look for `then` in every value, to tell a promise.
-      if (this.#prototypes.size > 0 && typeof name === 'string' && name !== 'then' && !(name in inherited)) onMiss()
-      return name in inherited
-    }
-    const proxy = new Proxy(inherited, {
-      has,
-      get: (target, name, receiver) => (has(target, name) ? Reflect.get(target, name, receiver) : undefined),
-    })
-    for (const object of objects) {
-      if (!this.#prototypes.has(object)) this.#prototypes.set(object, Object.getPrototypeOf(object))
-      Reflect.setPrototypeOf(object, proxy)
-    }
+function* issuesOf(lost: Set<unknown>, value: unknown, path: PropertyKey[]): Generator<Issue> {
+  if (lost.has(value)) yield { path, message: 'Expected fields, not a file' }
+  if (!isContainer(value)) return
+  for (const [step, member] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+    if (isObject(member)) yield* issuesOf(lost, member, [...path, step])
   }
 }

@@ -1,7 +1,8 @@
 // What a schema wants at each place, worked out once from its JSON Schema.
 import type { StandardSchemaV1 } from '@standard-schema/spec'
+import type { Check, Description } from './description.js'
 import { alternativesOf, type JsonSchema, type Keywords, typesOf } from './json-schema.js'
-import { type Check, type Description, describeSchema } from './libraries.js'
+import { describeSchema } from './libraries.js'
 
 /** The kinds of single value that a place takes. They combine. */
 export const enum Takes {
@@ -27,6 +28,8 @@ export interface Shape {
   literals: Set<unknown>
   /** Whether the schema puts a value of its own in place of a missing one, and perhaps of a bad one. */
   hasFallback: boolean
+  /** Whether the schema goes on to check a missing value, so that it may be an issue although it is not required. */
+  isUndecided: boolean
   /** One for each kind of string or number that it takes; `undefined` for a kind that cannot be checked by itself. */
   checks: (Check | undefined)[]
   files: FileShape[]
@@ -49,8 +52,6 @@ export interface ObjectShape {
   required: string[]
   /** Its properties that every ordinary object inherits, such as `constructor`. */
   inherited: string[]
-  /** Its properties that may be missing as far as JSON Schema tells, but may become an issue all the same. */
-  undecided: string[]
   /** Whether it is a member of a union which tries it on every value. */
   isTriedInTurn: boolean
 }
@@ -87,6 +88,7 @@ export function anyOf(choices: Shape[]): Shape {
     takes: known.reduce((takes, shape) => takes | shape.takes, 0),
     literals: new Set(known.flatMap((shape) => [...shape.literals])),
     hasFallback: known.some((shape) => shape.hasFallback),
+    isUndecided: known.some((shape) => shape.isUndecided),
     checks: known.flatMap((shape) => shape.checks),
     files: known.flatMap((shape) => shape.files),
     lists: [...new Set(known.flatMap((shape) => shape.lists))],
@@ -104,6 +106,11 @@ export function mergeLists(lists: ListShape[]): ListShape {
     minItems: Math.min(...lists.map((list) => list.minItems)),
     maxItems: Math.max(...lists.map((list) => list.maxItems)),
   }
+}
+
+/** The one of `Takes` that a value is, or 0. */
+export function scalarKind(value: unknown): number {
+  return SCALARS.get(value === null ? 'null' : typeof value) ?? 0
 }
 
 export function memberShape(object: ObjectShape, name: string): Shape {
@@ -125,7 +132,16 @@ export function takesStructure({ lists, objects }: Shape): boolean {
 }
 
 function emptyShape(): Shape {
-  return { takes: 0, literals: new Set(), hasFallback: false, checks: [], files: [], lists: [], objects: [] }
+  return {
+    takes: 0,
+    literals: new Set(),
+    hasFallback: false,
+    isUndecided: false,
+    checks: [],
+    files: [],
+    lists: [],
+    objects: [],
+  }
 }
 
 /** JSON Schema drops a pattern's flags. `\p{L}` needs the `u` flag, and `\-` is an error with it. */
@@ -151,7 +167,7 @@ class ShapeReader {
     if (!schema) return UNKNOWN
     let shape = this.#shapes.get(schema)
     if (shape === undefined) {
-      shape = emptyShape()
+      shape = { ...emptyShape(), isUndecided: schema.undecided === true }
       this.#shapes.set(schema, shape)
       for (const alternative of alternativesOf(schema, this.#description.root)) this.#allow(shape, alternative)
     }
@@ -162,24 +178,23 @@ class ShapeReader {
     const literals = 'const' in keywords ? [keywords.const] : keywords.enum
     const forbidsNull = typeof keywords.not === 'object' && keywords.not.type === 'null'
     const types = typesOf(keywords)?.filter((type) => !(forbidsNull && type === 'null'))
-    shape.hasFallback ||= 'default' in keywords
+    shape.hasFallback ||= 'default' in keywords || keywords.fallback === true
+    const check = this.#description.checks[keywords.check ?? -1]
+    if (check || (!literals && types?.some((type) => type === 'string' || type === 'number'))) shape.checks.push(check)
     if (keywords.preprocessed) shape.takes |= Takes.AsSent | Takes.AnyText
     if (literals) {
       for (const literal of literals) {
         shape.literals.add(literal)
-        if (typeof literal !== 'string') shape.takes |= SCALARS.get(literal === null ? 'null' : typeof literal) ?? 0
+        if (typeof literal !== 'string') shape.takes |= scalarKind(literal)
       }
-    } else if (types === undefined) shape.takes |= Takes.Opaque
+    } else if (types === undefined || keywords.opaque) shape.takes |= Takes.Opaque
     else {
       for (const type of types) {
         if (type === 'array') shape.lists.push(this.#readList(keywords))
         else if (type === 'object') shape.objects.push(this.#readObject(keywords))
         else if (type === 'string' && keywords.format === 'binary') {
           shape.files.push({ type: keywords.contentMediaType, maxBytes: keywords.maxLength ?? Infinity })
-        } else {
-          shape.takes |= SCALARS.get(type) ?? Takes.Opaque
-          if (type === 'string' || type === 'number') shape.checks.push(this.#description.checks[keywords.check ?? -1])
-        }
+        } else shape.takes |= SCALARS.get(type) ?? Takes.Opaque
       }
     }
   }
@@ -192,17 +207,12 @@ class ShapeReader {
 
   #readObject(keywords: Keywords): ObjectShape {
     const { properties = {}, patternProperties = {}, additionalProperties, required = [] } = keywords
-    const isUndecided = (name: string): boolean => {
-      const { undecided, preprocessed } = properties[name] as Keywords
-      return undecided === true && (preprocessed || !required.includes(name))
-    }
     return {
       properties: new Map(Object.entries(properties).map(([name, schema]) => [name, this.read(schema)])),
       patterns: Object.entries(patternProperties).map(([pattern, schema]) => [toRegExp(pattern), this.read(schema)]),
       rest: this.read(additionalProperties),
       required,
       inherited: Object.keys(properties).filter((name) => name in Object.prototype),
-      undecided: Object.keys(properties).filter(isUndecided),
       isTriedInTurn: keywords.triedInTurn === true,
     }
   }

@@ -1,3 +1,4 @@
+import { isBlob } from '../core/kinds.js'
 import { toSlot } from '../nest/branch.js'
 import { type Child, KeyBranch, Repeats } from '../nest/nodes.js'
 import type { NestOptions } from '../nest/options.js'
@@ -33,8 +34,8 @@ export class Spelling {
     let segments = this.#from
     for (const [at, step] of path.entries()) {
       const origins = conversion.originsOf(data)
-      // What lies inside JSON, or inside a text that the schema itself parses, has no input of its own.
-      if (origins === 'json' || typeof data === 'string') break
+      // What lies inside JSON, a file, or a text that the schema itself parses, has no input of its own.
+      if (origins === 'json' || typeof data === 'string' || isBlob(data)) break
       data = (data as Record<PropertyKey, unknown> | null | undefined)?.[step]
       if (origins === 'whole') continue
       const name = String(origins?.[step as number] ?? step)

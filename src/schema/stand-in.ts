@@ -16,16 +16,13 @@ async function reject(): Promise<never> {
  */
 export function standInFile(name: string, type: string, size: number): File {
   const reading = { arrayBuffer: reject, bytes: reject, text: reject, slice: refuse, stream: refuse, toString: refuse }
-  // Node's own way to show a File reads private members, which this one lacks.
-  const showing = { [Symbol.for('nodejs.util.inspect.custom')]: undefined }
-  const prototype: object = Object.setPrototypeOf({ ...reading, ...showing }, File.prototype)
   const facts = { name, type, size, lastModified: Date.now() }
+  // Node's own way to show a File reads private members, which this one lacks.
+  const showing = { [Symbol.for('nodejs.util.inspect.custom')]: () => facts }
+  const prototype: object = Object.setPrototypeOf({ ...facts, ...reading, ...showing }, File.prototype)
   // Bun's `instanceof` knows only the files that its constructor has made.
   const base = Object.create(File.prototype) instanceof File ? {} : new File([], name)
-  const file: File = Object.defineProperties(
-    Object.setPrototypeOf(base, prototype),
-    Object.getOwnPropertyDescriptors(facts),
-  )
+  const file: File = Object.setPrototypeOf(base, prototype)
   standIns.add(file)
   return file
 }

@@ -1,22 +1,31 @@
 // A schema reports every fault of every value, and cannot be told to stop. So a small form of many empty rows would
 // cost it millions of issues. Such a form has to be found, and refused, before the schema is run.
-import { isObject } from '../core/check-options.js'
-import { containersIn, isRecord } from '../core/kinds.js'
+import { containersIn, isBlob, isRecord } from '../core/kinds.js'
 import { toSlot } from '../nest/branch.js'
 import { type Budget, USUAL_LEVELS, Weight } from './budget.js'
 import type { Issue } from './conversion.js'
-import { type ListShape, memberShape, mergeLists, type ObjectShape, type Shape, Takes, UNKNOWN } from './shape.js'
+import {
+  type ListShape,
+  memberShape,
+  mergeLists,
+  type ObjectShape,
+  type Shape,
+  scalarKind,
+  Takes,
+  UNKNOWN,
+} from './shape.js'
 import { chooseVariant, countMissing } from './variants.js'
 
 /** A schema can afford the issues of this many values, so a form with fewer, sent or not, needs no survey. */
 export const MOST_FAULTS = 25_000
+const MANY_UNDESCRIBED = 500
 /** V8 stores an object's indices in an array, unless one is further than this from the one before. */
 const WIDEST_GAP = 1024
 
 export interface Survey {
   /** The faults that can be seen without running the whole schema, if there are too many to run it. */
   faults: Issue[] | undefined
-  /** The objects of which the shape says nothing. */
+  /** The objects of which the shape says nothing, if there are enough of them to matter. */
   undescribed: object[]
 }
 
@@ -31,28 +40,32 @@ export function survey(data: unknown, shape: Shape, budget: Budget): Survey {
     if (message !== undefined && hasRoom()) faults.push({ path: [...path, ...steps], message })
   }
 
-  function visit(value: object, { takes, lists, objects }: Shape): void {
-    const members = value as Record<string, unknown>
+  function visit(value: unknown, shape: Shape): void {
+    const { takes, lists, objects } = shape
     if (takes & Takes.Opaque) {
       for (const container of containersIn(value)) if (isRecord(container)) undescribed.push(container)
-    } else if (Array.isArray(value)) {
-      if (lists.length > 0) visitList(value, mergeLists(lists))
-    } else if (objects.length > 0) {
-      const chosen = chooseVariant(objects, members, budget)
-      for (const other of objects) {
-        if (other.isTriedInTurn && other !== chosen) budget.spend(Weight.Undecided * countMissing(other, members))
-      }
-      visitObject(members, chosen)
-    }
+    } else if (Array.isArray(value) && lists.length > 0) visitList(value, mergeLists(lists))
+    else if (objects.length > 0 && isRecord(value)) visitVariants(value, objects)
+    else if (value !== undefined) note(faultOf(value, shape))
   }
 
   function visitChild(step: PropertyKey, child: unknown, shape: Shape): void {
     if (!hasRoom()) return
-    if (isObject(child)) {
-      path.push(step)
-      visit(child, shape)
-      path.pop()
-    } else if (typeof child === 'string' || typeof child === 'number') note(faultOf(child, shape), step)
+    path.push(step)
+    visit(child, shape)
+    path.pop()
+  }
+
+  /** A union tries its members until one fits. It keeps the issues of the others only if none does. */
+  function visitVariants(members: Record<string, unknown>, variants: ObjectShape[]): void {
+    const chosen = chooseVariant(variants, members, budget)
+    const before = faults.length
+    visitObject(members, chosen)
+    const weight = faults.length > before ? Weight.Undecided : Weight.Unsent
+    for (const variant of variants) {
+      if (variant === chosen && faults.length === before) break
+      if (variant.isTriedInTurn) budget.spend(weight * countMissing(variant, members))
+    }
   }
 
   function visitList(items: unknown[], { prefix, rest, minItems }: ListShape): void {
@@ -68,7 +81,9 @@ export function survey(data: unknown, shape: Shape, budget: Budget): Survey {
     for (const name of object.required) {
       if (!members[name] && isMissing(members[name], memberShape(object, name))) note('Expected a value', name)
     }
-    for (const name of object.undecided) if (members[name] === undefined) budget.spend(Weight.Undecided)
+    for (const [name, { isUndecided, hasFallback }] of object.properties) {
+      if (members[name] === undefined) budget.spend(isUndecided ? Weight.Undecided : hasFallback ? Weight.Unsent : 1)
+    }
     const hasFreeKeys = object.rest !== UNKNOWN || object.patterns.length > 0
     let lastIndex = 0
     for (const name in members) {
@@ -86,17 +101,23 @@ export function survey(data: unknown, shape: Shape, budget: Budget): Survey {
     if (path.length >= USUAL_LEVELS) budget.spend(Weight.ExtraLevel * values * (path.length + 1 - USUAL_LEVELS))
   }
 
-  if (isObject(data)) visit(data, shape)
-  return { faults: hasRoom() ? undefined : faults, undescribed }
+  visit(data, shape)
+  return {
+    faults: hasRoom() ? undefined : faults,
+    undescribed: undescribed.length > MANY_UNDESCRIBED ? undescribed : [],
+  }
 }
 
-function faultOf(value: string | number, { takes, literals, hasFallback, checks }: Shape): string | undefined {
-  if (takes & (Takes.Opaque | Takes.AsSent) || hasFallback || (literals.size > 0 && literals.has(value)))
+/** Why the schema would refuse a value that has no members for it to look into, if that can be told. */
+function faultOf(value: unknown, { takes, literals, hasFallback, checks, files }: Shape): string | undefined {
+  if (takes & Takes.AsSent || hasFallback || literals.has(value) || (files.length > 0 && isBlob(value)))
     return undefined
-  if (typeof value === 'string' && !(takes & Takes.AnyText)) return 'Expected another kind of value'
-  let fault: string | undefined
-  for (const check of checks) {
-    fault = check?.(value)
+  const kind = scalarKind(value)
+  let fault = takes & kind ? undefined : 'Expected another kind of value'
+  for (const check of kind & (Takes.AnyText | Takes.Number) ? checks : []) {
+    // A kind without a check of its own takes every value of its type.
+    if (check === undefined && takes & kind) return undefined
+    if (check !== undefined) fault = check(value)
     if (fault === undefined) break
   }
   return fault

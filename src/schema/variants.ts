@@ -63,7 +63,6 @@ function merge(variants: ObjectShape[], members: Members, budget: Budget): Objec
     rest: anyOf(variants.map((variant) => variant.rest)),
     required,
     inherited: variants.flatMap((variant) => variant.inherited),
-    undecided: variants.flatMap((variant) => variant.undecided),
     isTriedInTurn: false,
   }
 }

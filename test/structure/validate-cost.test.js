@@ -111,3 +111,25 @@ test('objects that the JSON Schema does not describe come out as ordinary ones',
   expect(items).toStrictEqual(Array(20_000).fill({ x: '' }))
   expect(Object.getPrototypeOf(items[0])).toBe(Object.prototype)
 })
+
+const valibotItem = (n) => toStandardJsonSchema(v.object({ items: v.array(v.object({ n })) }))
+const zodItem = (n) => z.object({ items: z.array(z.object({ n })) })
+test.each([
+  ['n]=%2B5', zodItem(z.coerce.number()), 5],
+  ['n]=X', zodItem(z.coerce.boolean()), true],
+  ['x]=', zodItem(z.stringbool().catch(false)), false],
+  [
+    'n]=n/a',
+    zodItem(
+      z
+        .email()
+        .transform((text) => text.length)
+        .catch(0),
+    ),
+    0,
+  ],
+  ['n]=n/a', valibotItem(v.fallback(v.pipe(v.number(), v.minValue(1)), 1)), 1],
+  ['n]=A', valibotItem(v.pipe(v.string(), v.toLowerCase(), v.values(['a']))), 'a'],
+])('a large form of items[][%s passes where its schema mends each value (%#)', async (field, schema, n) => {
+  expect((await read(`items[][${field}&`.repeat(26_000), schema)).items).toEqual(Array(26_000).fill({ n }))
+})

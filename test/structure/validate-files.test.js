@@ -161,7 +161,6 @@ describe('JSON', () => {
     ['a', Settings, ['a']],
     ['a', z.array(Settings), ['a', 0]],
     ['a[4]', z.array(Settings), ['a', 0]],
-    ['a', z.preprocess((value) => value, Settings), ['a']],
   ])('any other file at %s never stands in for an object', async (key, a, path) => {
     for (const form of [formOf([key, photo]), await storedElsewhere([key, blob('{}')])]) {
       expect((await failure(form, a)).issues).toEqual([{ key, path, message: 'Expected fields or JSON, not a file' }])
@@ -180,6 +179,10 @@ describe('where no JSON Schema says what is wanted', () => {
     ['Zod 3, under a transform', 'a', z3.object({ a: Zod3 }).transform(({ a }) => a), ['a']],
     ['zod/mini', 'a', mini.object({ a: mini.object({ private: mini.optional(mini.boolean()) }) }), ['a']],
     ['Valibot', 'a', v.object({ a: v.object({ private: v.optional(v.boolean(), false) }) }), ['a']],
+    ['Zod 3, with a member that a file has too', 'a', z3.object({ a: z3.object({ name: z3.string() }) }), ['a']],
+    ['Valibot, as a record', 'a', v.object({ a: v.record(v.string(), v.boolean()) }), ['a']],
+    ['Zod 3, turned into a boolean', 'a', z3.object({ a: Zod3.transform((settings) => settings.private) }), ['a']],
+    ['a union', 'a', z.object({ a: z.union([z.file().mime('image/gif'), Settings]) }), ['a']],
     ['a pipe', 'a', z.object({ a: z.unknown().pipe(Settings) }), ['a']],
   ])('%s does not take a file for an object', async (_name, key, schema, path) => {
     for (const form of [formOf([key, json]), formOf([key, photo]), await storedElsewhere([key, json])]) {
@@ -192,11 +195,34 @@ describe('where no JSON Schema says what is wanted', () => {
     [z3.instanceof(File), json],
     [z3.any().refine((file) => file.length === undefined), json],
     [z3.instanceof(File).transform(async (file) => JSON.parse(await file.text())), { private: true }],
+    [z3.union([z3.object({ url: z3.string() }), z3.instanceof(File)]).transform((file) => [file]), [json]],
+    [z3.instanceof(File).transform((file) => ({ path: file.webkitRelativePath || file.name })), { path: 'a.json' }],
+    [z3.instanceof(File).transform(async (file) => [await new Response(file).json()]), [{ private: true }]],
     [z3.any().transform(({ name }) => ({ name })), { name: 'a.json' }],
   ])('a schema that wants the file gets it (%#)', async (a, expected) => {
     expect((await validate([['a', json]], z3.object({ a }))).a).toEqual(expected)
     expect(Object.getPrototypeOf(json)).toBe(File.prototype)
   })
+})
+
+test('a function in preprocess gets the file, and may not pass it on as an object', async () => {
+  const lines = z.preprocess(async (file) => (await file.text()).split('l'), z.array(z.string()))
+  expect(await validate([['a', photo]], z.object({ a: lines }))).toEqual({ a: ['he', '', 'o'] })
+  const same = z.preprocess((file) => file, z.object({ private: z.boolean().default(false) }))
+  await expect(validate([['a', photo]], z.object({ a: same }))).rejects.toMatchObject({ status: 422, key: 'a' })
+})
+
+test("ArkType's rules for a file's members hold, and the other fields are converted", async () => {
+  const upTo = (most) => type({ a: type('File').and({ size: `number <= ${most}` }), n: 'number' })
+  const form = formOf(['a', photo], ['n', '1'])
+  expect(await validate(form, upTo(5))).toEqual({ a: expect.any(File), n: 1 })
+  await expect(validate(form, upTo(4))).rejects.toMatchObject({ status: 422, key: 'a' })
+})
+
+test('a file is left as it was by two schemas that run at once', async () => {
+  const schema = z3.object({ a: z3.instanceof(File).refine(async () => true) })
+  await Promise.all([validate([['a', photo]], schema), validate([['a', photo]], schema)])
+  expect(Object.getPrototypeOf(photo)).toBe(File.prototype)
 })
 
 describe('the place of a key', () => {
