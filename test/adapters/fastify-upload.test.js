@@ -374,4 +374,23 @@ describe.each([true, false])('a redirect, where the plugin was awaited: %s', (aw
     await settle()
     expect(stored()).toHaveLength(2)
   })
+
+  test('from a hook that comes before the plugin removes the files', async () => {
+    const { send, stored } = await start({ awaited, prepare: (app) => void app.addHook('preValidation', redirect) })
+    expect((await send()).status).toBe(303)
+    await until(() => expect(stored()).toEqual([]))
+  })
+
+  test('that a hook only prepares keeps the files of a client that has left', async () => {
+    const handled = deferred()
+    async function preHandler({ raw }, reply) {
+      reply.code(303)
+      await Promise.all([once(reply.raw, 'close'), raw.socket.destroy()])
+    }
+    const handler = async () => handled.resolve(await settle())
+    const { send, stored } = await start({ awaited, route: { preHandler }, handler })
+    await Promise.allSettled([send(), handled])
+    await settle()
+    expect(stored()).toHaveLength(1)
+  })
 })

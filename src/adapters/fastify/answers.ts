@@ -2,8 +2,7 @@
 import { STATUS_CODES } from 'node:http'
 import { errorCodes, type FastifyInstance, type FastifyRequest } from 'fastify'
 import { FormError } from '../../core/errors.js'
-import { awaitsHandler, watchHandler } from './context.js'
-import { removeFiles } from './upload.js'
+import { isRefusal, removeFiles } from './upload.js'
 
 /** Errors after which the rest of the body is being discarded. */
 const refusals = new WeakSet<object>()
@@ -27,25 +26,12 @@ export function addAnswerHooks(fastify: FastifyInstance): void {
     removeFiles(request)
     done()
   })
-  fastify.addHook('preValidation', (request, { raw }, done) => {
-    // The status is not always known in `onSend`: a handler may return a `Response`, or take over the reply.
-    if (request.upload) {
-      watchHandler(request)
-      raw.once('close', () => isRefusal(request, raw.statusCode) && removeFiles(request))
-    }
-    done()
-  })
   fastify.addHook('onSend', (request, reply, payload, done) => {
     if (!isRefusal(request, reply.statusCode)) return done(null, payload)
     // An application may refuse a request by its status alone, without throwing.
     removeFiles(request)
     done(null, withIssues(payload, invalidForms.get(request)))
   })
-}
-
-/** A handler redirects when it has done its work, but a hook does so to turn a caller away, as to a login page. */
-function isRefusal(request: FastifyRequest, status: number): boolean {
-  return status >= 400 || (status >= 300 && awaitsHandler(request))
 }
 
 /** Fastify's default answer has four members and no way to add one. An error handler's own answer is left alone. */

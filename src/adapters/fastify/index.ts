@@ -1,4 +1,4 @@
-import type { FastifyInstance, FastifyPluginAsync, FastifyRequest } from 'fastify'
+import type { FastifyInstance, FastifyPluginAsync, FastifyReply, FastifyRequest } from 'fastify'
 import { FORM_TYPE, MULTIPART_TYPE, readContentType } from '../../http/headers.js'
 import { iterateFields, streamingReader } from '../../read/fields.js'
 import { openNodeStream } from '../../read/node/value-readable.js'
@@ -34,20 +34,29 @@ declare module 'fastify' {
   }
 }
 
+/** Fastify gives a parser the request alone, so a hook leaves the reply on it under this key. */
+const REPLY: unique symbol = Symbol('formtap.reply')
+
+type WithReply = FastifyRequest & { [REPLY]?: FastifyReply }
+
 async function register(fastify: FastifyInstance, options: FormtapOptions): Promise<void> {
   checkPluginOptions(options)
   const serverLimit = fastify.initialConfig.bodyLimit as number
   if (!fastify.hasRequestDecorator('upload')) fastify.decorateRequest('upload')
-  fastify.addHook('preParsing', (request, _reply, _payload, done) => done(sortRequest(request)))
+  if (!fastify.hasRequestDecorator(REPLY)) fastify.decorateRequest(REPLY)
+  fastify.addHook('preParsing', (request: WithReply, reply, _payload, done) => {
+    request[REPLY] = reply
+    done(sortRequest(request))
+  })
   addAnswerHooks(fastify)
-  fastify.addContentTypeParser(FORM_TYPE, (request: FastifyRequest, payload: Payload, done: Done): void => {
+  fastify.addContentTypeParser(FORM_TYPE, (request: WithReply, payload: Payload, done: Done): void => {
     restoreType(request)
     const { bodyLimit, config } = request.routeOptions
     const ownLimit = routeLimit(request, bodyLimit, serverLimit)
     const limit = ownLimit ?? (options.bodyLimit || serverLimit)
     const finish: Done = (error, body) => done(error && toFastifyError(error), body)
     const reading = config.upload
-      ? receiveBody(request, payload, options, ownLimit, config.upload)
+      ? receiveBody(request[REPLY] as FastifyReply, payload, options, ownLimit, config.upload)
       : config.formStream && streamBody(request, payload, options, limit, config.formStream)
     // To Fastify, a falsy error would mean success.
     const fail = (error?: Error): void => finish(error || new Error("The route's options failed without an error"))

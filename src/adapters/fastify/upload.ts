@@ -1,11 +1,12 @@
 // Routes with `config.upload`: receiving their files, and removing those if the request fails.
-import type { FastifyRequest } from 'fastify'
+import type { FastifyReply, FastifyRequest } from 'fastify'
 import { isObject } from '../../core/check-options.js'
 import { ignore } from '../../core/errors.js'
 import { nest } from '../../nest/nest.js'
 import { NODE } from '../../receive/node.js'
 import { nestOptionsOf } from '../../receive/options.js'
 import { receiveFrom } from '../../receive/receive.js'
+import { awaitsHandler, watchHandler } from './context.js'
 import { type FormtapOptions, type PerRequest, readingOptions, type UploadOptions } from './options.js'
 import { heldSource, type Payload, payloadPlanner } from './payload.js'
 
@@ -14,7 +15,7 @@ const receptions = new WeakMap<FastifyRequest, Promise<unknown>>()
 
 /** Sets `request.upload`, and gives what is to be `request.body`. `limit` is the route's own, if it has one. */
 export function receiveBody(
-  request: FastifyRequest,
+  { request, raw }: FastifyReply,
   payload: Payload,
   plugin: FormtapOptions,
   limit: number | undefined,
@@ -38,9 +39,17 @@ export function receiveBody(
     return own.schema ? request.upload.data : nest(request.upload.form, nestOptionsOf(own))
   }
 
+  watchHandler(request)
+  // The status is not always known in `onSend`: a handler may return a `Response`, or take over the reply.
+  raw.once('close', () => raw.headersSent && isRefusal(request, raw.statusCode) && removeFiles(request))
   const reception = receive()
   receptions.set(request, reception)
   return reception
+}
+
+/** A handler redirects when it has done its work, but a hook does so to turn a caller away, as to a login page. */
+export function isRefusal(request: FastifyRequest, status: number): boolean {
+  return status >= 400 || (status >= 300 && awaitsHandler(request))
 }
 
 /**
