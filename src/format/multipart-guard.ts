@@ -4,14 +4,17 @@ import { FormError } from '../core/errors.js'
 
 /** This has room for the longest boundary line and the name of a header. */
 const START_LENGTH = 256
-/** A byte order mark and line ends may come before the first boundary. */
-const FIRST_PART = /^(?:\xEF\xBB\xBF|\uFEFF)?[\r\n]*--[^&\r\n]+\r?\n(?:content-[\w-]+):/i
+/** A byte order mark and lines of text may come before the first boundary, which in an empty form is the last too. */
+const FIRST_PART = /^(?:\xEF\xBB\xBF|\uFEFF)?(?:[^&=]*\n)?--[^&\r\n]+(?:\r?\ncontent-[\w-]+:|--\r\n)/i
 
-/** Judges by the first character alone, which rules out nearly every urlencoded body. */
+/** Rules out nearly every urlencoded body, since its first key ends before any hyphen or line end. */
 export function mayBeMultipart(start: Chunk): boolean {
-  if (start.length === 0) return true
-  const first = typeof start === 'string' ? start.charCodeAt(0) : start[0]
-  return first === Byte.Hyphen || first === Byte.Return || first === Byte.LineFeed || first === 0xef || first === 0xfeff
+  for (let at = 0; at < start.length && at < START_LENGTH; at++) {
+    const code = typeof start === 'string' ? start.charCodeAt(at) : start[at]
+    if (code === Byte.Ampersand || code === Byte.Equals) return false
+    if (code === Byte.Hyphen || code === Byte.LineFeed) break
+  }
+  return true
 }
 
 /** Without headers, a body is read as urlencoded. That would make a multipart one a junk field, so this refuses it. */

@@ -1,5 +1,5 @@
 import { createDecompressor, type Decompressor } from '#platform'
-import { asChunk } from '../core/bytes.js'
+import { asChunk, NO_BYTES } from '../core/bytes.js'
 import { bodyTooLarge, FormError, ignore } from '../core/errors.js'
 import { KiB } from '../core/limits.js'
 import { Queue } from '../core/queue.js'
@@ -111,6 +111,8 @@ export class Inflater extends Relay {
       if (bytes.length > room) throw this.#tooLarge()
     }
     await feeding
+    // The checksum inflates to nothing, but a receiver that reports progress has to hear that it has come.
+    await this.#pass(NO_BYTES)
   }
 
   async #feed(decompressor: Decompressor): Promise<void> {

@@ -223,6 +223,12 @@ describe.each([
     expect(turns).toBeGreaterThan(20)
   })
 
+  test('waits for an async verify, which body-parser would ignore', async () => {
+    const verify = async (_req, _res, bytes) => expect(String(await bytes)).toBe('a=1')
+    const port = await start(urlencoded({ verify }))
+    expect([(await post(port, 'a=1')).status, (await post(port, 'a=2')).status]).toEqual([200, 403])
+  })
+
   test('shows verify the same bytes and charset', async () => {
     const calls = []
     const send = await both({ verify: (_req, _res, ...rest) => calls.push(rest) })

@@ -225,7 +225,8 @@ describe('once the response is over', () => {
     const { socket, calls, res } = await start({ dest }, TWO, 100)
     await once(res.end(), 'close')
     const sizes = () => fs.readdirSync(dest).map((name) => fs.statSync(join(dest, name)).size)
-    await until(() => expect(Math.max(...sizes())).toBeGreaterThan(BIG.length - 100))
+    // Up to 8 KiB of what has come may be held back, to be given to the engine as one chunk.
+    await until(() => expect(Math.max(...sizes())).toBeGreaterThan(BIG.length - 100 - 8192))
     passTime()
     act(socket)
     await until(() => expect(calls.map(({ error }) => error?.message)).toEqual([message]))

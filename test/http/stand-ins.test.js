@@ -141,7 +141,11 @@ describe.each([
 
   test('does not wait for a body that is set as an object, or for one that a GET lacks', async () => {
     for (const req of [mock({ body: { a: '1' } }), handMade({ a: '1' })]) {
-      if (name === 'collect') await expect(read(req)).rejects.toMatchObject({ code: 'ERR_FORM_BODY_CONSUMED' })
+      if (name === 'collect')
+        await expect(read(req)).rejects.toMatchObject({
+          code: 'ERR_FORM_BODY_CONSUMED',
+          message: expect.stringContaining('keep the bytes in req.rawBody'),
+        })
       else expect(await read(req)).toEqual({ a: '1' })
     }
     expect(await read(createRequest())).toEqual({})

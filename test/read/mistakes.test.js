@@ -17,6 +17,8 @@ describe('a multipart body without its headers', () => {
     form(text('a', '1'), file('f', 'f.txt', 'x')),
     framed('----=_Part_0', [text('a', '1')]),
     `\uFEFF\r\n${form(text('a', '1'))}`,
+    `This is a multi-part message in MIME format.\r\n${form(text('a', '1'))}`,
+    form(),
     form(`Content-Type: text/plain\r\n${text('a', '1')}`),
   ]
   const refusal = { code: 'ERR_FORM_UNSUPPORTED_TYPE', option: 'headers' }

@@ -121,6 +121,18 @@ describe('onProgress', () => {
     ])
   })
 
+  test('reaches the total when a checksum comes in a chunk of its own', async () => {
+    const packed = gzipSync(BODY)
+    const onProgress = vi.fn()
+    const chunks = (async function* () {
+      yield packed.subarray(0, -8)
+      await vi.waitFor(() => expect(onProgress).toHaveBeenCalled())
+      yield packed.subarray(-8)
+    })()
+    await receive(chunks, { headers: { ...headers, 'content-encoding': 'gzip' }, onProgress })
+    expect(onProgress.mock.lastCall[0].bytes).toBe(packed.length)
+  })
+
   test('counts bytes as they were sent, and has no total without a Content-Length', async () => {
     const packed = gzipSync(BODY)
     expect((await progressOf(packed, { 'content-encoding': 'gzip' })).at(-1).slice(0, 2)).toEqual([

@@ -1,4 +1,5 @@
 import type { ServerResponse } from 'node:http'
+import { isThenable } from '../../core/check-options.js'
 import { Cost, type Pacer } from '../../core/pacer.js'
 import { FORM_TYPE } from '../../http/headers.js'
 import { makePlan, type Plan, type Planner, readHeaders } from '../../http/plan.js'
@@ -91,10 +92,14 @@ export class BodySink implements Sink {
   }
 
   #verify(verify: NonNullable<Config['verify']>, bytes: Buffer): void {
-    try {
-      verify(this.#req, this.#res, bytes, this.#label)
-    } catch (error) {
+    const refuse = (error: unknown): never => {
       throw failedVerification(error, bytes)
+    }
+    try {
+      const result: unknown = verify(this.#req, this.#res, bytes, this.#label)
+      if (isThenable(result)) this.#driver.waitFor(result.then(undefined, refuse))
+    } catch (error) {
+      refuse(error)
     }
   }
 

@@ -22,7 +22,7 @@ export interface UrlencodedOptions {
   parameterLimit?: number | undefined
   /** The media types to parse, or a function that chooses requests. Default: `application/x-www-form-urlencoded`. */
   type?: string | string[] | ((req: IncomingMessage) => unknown) | undefined
-  /** Sees the whole undecoded body before it is parsed, and throws to refuse it with a 403. */
+  /** Sees the whole undecoded body before it is parsed, and throws or rejects to refuse it with a 403. */
   verify?: Verify | undefined
   /** The charset of a request that names none: any WHATWG label but UTF-16. Default: `'utf-8'`. */
   defaultCharset?: string | undefined
