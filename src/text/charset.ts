@@ -5,8 +5,8 @@ import { standardLabel } from './charset-aliases.js'
 
 type Decoder = InstanceType<typeof TextDecoder>
 
-/** Not a literal, which the bundler would write unescaped, and V8 then hold the whole source at two bytes a character. */
-export const REPLACEMENT: string = String.fromCharCode(0xfffd)
+/** What a decoder gives for bytes that are not text. */
+export const REPLACEMENT = '\uFFFD'
 
 /** Decodes as many of the bytes as it can. The rest must come again, at the front of the next piece. */
 export type PieceDecoder = (bytes: Uint8Array, last: boolean) => { text: string | undefined; used: number }
