@@ -29,7 +29,11 @@ export class FieldList<Other = never> implements Handlers {
 
   field(key: string, value: string | Other): void {
     this.#reserve(1)
-    this.#place(this.length++, this.#texts.push(key, value) - 2, WHOLE)
+    const texts = this.#texts
+    const textNumber = texts.length
+    texts[textNumber] = key
+    texts[textNumber + 1] = value
+    this.#place(this.length++, textNumber, WHOLE)
   }
 
   /** Adds a text that its sender labelled as JSON. Only a schema treats it differently. */
@@ -102,7 +106,7 @@ export class FieldList<Other = never> implements Handlers {
 
   remove(field: number): void {
     const textNumber = this.#places[2 * field]
-    if (this.#places[2 * field + 1] === WHOLE) this.#texts.fill('', textNumber, textNumber + 2)
+    if (this.#places[2 * field + 1] === WHOLE) this.#texts[textNumber] = this.#texts[textNumber + 1] = ''
     this.#places[2 * field + 1] = REMOVED
   }
 

@@ -84,7 +84,10 @@ export class StreamedValue<Stream> implements Demand {
     if (this.failure) this.#output.fail(this.failure.error)
     const { key } = this
     const { stream } = this.#output
-    return file ? Object.assign(new KeyedFile(key, file), { stream }) : { key, stream }
+    if (file === undefined) return { key, stream }
+    const field = new KeyedFile(key, file) as KeyedFile & { stream: Stream }
+    field.stream = stream
+    return field
   }
 
   write(bytes: Uint8Array, owned: boolean): void {
