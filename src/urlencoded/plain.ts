@@ -1,5 +1,7 @@
+// Text with nothing to decode needs no scan, and the platform's searches pass over it sooner.
 import { indexOfByte } from '#platform'
 import { Byte } from '../core/bytes.js'
+import { Mark } from './marks.js'
 
 /** Below this length, three native searches cost more than the scan that they might save. */
 export const PLAIN_BYTES = 512
@@ -34,5 +36,22 @@ export class PlainSearch {
   #find(byte: Byte, from: number): number {
     const at = indexOfByte(this.#bytes, byte, from)
     return at === -1 ? this.#bytes.length : at
+  }
+}
+
+/** Leaves the same marks as a scan, for a whole text of ASCII with nothing to decode. It returns the last row. */
+export function markPlain(text: string, marks: Int32Array): number {
+  let equals = -1
+  marks[Mark.InputEnd] = -1
+  for (let row = Mark.Row, start = 0; ; row += Mark.Row) {
+    const ampersand = text.indexOf('&', start)
+    const end = ampersand === -1 ? text.length : ampersand
+    if (equals < start) equals = text.indexOf('=', start)
+    if (equals === -1) equals = text.length
+    const keyEnd = Math.min(equals, end)
+    marks[row + Mark.KeyEnd] = marks[row + Mark.TextKeyEnd] = marks[row + Mark.InputKeyEnd] = keyEnd
+    marks[row + Mark.End] = marks[row + Mark.TextEnd] = marks[row + Mark.InputEnd] = end
+    if (ampersand === -1) return row
+    start = end + 1
   }
 }

@@ -10,7 +10,6 @@ import { UTF8 } from '../text/charset.js'
 import { Machine } from './machine.js'
 import { Mark } from './marks.js'
 import { PLAIN_BYTES, PlainSearch } from './plain.js'
-import { RUN_BYTES } from './run.js'
 import { Layout, Position } from './scan.js'
 import { Window } from './window.js'
 
@@ -152,9 +151,9 @@ export class Tokenizer {
     do {
       // One unit more than can fit, so that the slice never cuts a pair that gets loaded.
       const { read, written } = window.loadText(text.slice(at, at + Layout.WindowBytes + 1))
-      // A short query often has nothing to decode, and making its string again would take a fifth of the time.
-      const isShortAscii = last && this.offset === 0 && written === text.length && written <= RUN_BYTES
-      if (isShortAscii && !text.includes('%') && !text.includes('+')) window.verbatim = text
+      // A query often has nothing to decode, and is then cut as it is.
+      const isWholeAscii = last && this.offset === 0 && written === text.length && read === written
+      if (isWholeAscii && !text.includes('%') && !text.includes('+')) window.verbatim = text
       at += read
       this.#parseWindow(window, written, last && at === text.length)
     } while (at < text.length)

@@ -2,7 +2,8 @@ import { utf8Reader } from '#platform'
 import { Byte, utf8Encoder } from '../core/bytes.js'
 import { type Charset, UTF8 } from '../text/charset.js'
 import { Mark } from './marks.js'
-import { createScan, HEX_DIGITS, Layout, type Position } from './scan.js'
+import { markPlain } from './plain.js'
+import { createScan, HEX_DIGITS, Layout, Position } from './scan.js'
 
 /**
  * Scratch memory that percent-decodes a piece of a body and marks where its keys and values end. It holds
@@ -19,6 +20,8 @@ export class Window {
   /** The loaded text, if it is known to decode to itself. */
   verbatim: string | undefined
   #nextSpare: Window | undefined
+  /** Where the decoded bytes are, which for a verbatim text is where it was loaded. */
+  #output = Layout.Output
   readonly #memory = new ArrayBuffer(Layout.Size)
   readonly #view = new DataView(this.#memory)
   readonly #readUtf8 = utf8Reader(this.#memory)
@@ -64,7 +67,7 @@ export class Window {
 
   /** Whether the decoded bytes up to `to` cannot stop in the middle of a character. */
   endsInAscii(to: number): boolean {
-    return this.#view.getUint8(Layout.Output + to - 1) < 0x80
+    return this.#view.getUint8(this.#output + to - 1) < 0x80
   }
 
   /** A view of the loaded bytes. */
@@ -74,18 +77,21 @@ export class Window {
 
   /** A view of decoded bytes. */
   output(from: number, to: number): Uint8Array {
-    return new Uint8Array(this.#memory, Layout.Output + from, to - from)
+    return new Uint8Array(this.#memory, this.#output + from, to - from)
   }
 
   /** The text of decoded bytes. */
   text(from: number, to: number, charset: Charset): string {
     if (this.verbatim !== undefined) return this.verbatim.slice(from, to)
     if (charset !== UTF8) return charset.decode(this.output(from, to))
-    return this.#readUtf8(Layout.Output + from, Layout.Output + to)
+    return this.#readUtf8(this.#output + from, this.#output + to)
   }
 
   scan(from: number, to: number, position: Position, spaceAsPlus: boolean, strictEscapes: boolean): void {
-    this.lastRow = this.#scan(from, to, position, spaceAsPlus, strictEscapes)
+    const plain = position === Position.BeforeValue && to === this.verbatim?.length ? this.verbatim : undefined
+    this.#output = plain === undefined ? Layout.Output : Layout.Input
+    this.lastRow =
+      plain === undefined ? this.#scan(from, to, position, spaceAsPlus, strictEscapes) : markPlain(plain, this.marks)
     this.badEscape = this.marks[this.lastRow + Mark.InputEnd] < to
   }
 }
