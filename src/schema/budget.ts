@@ -10,10 +10,10 @@ export const USUAL_LEVELS = 4
 export const enum Weight {
   /** A slot that V8 leaves empty when a schema copies an object with a key such as `1000`. */
   EmptySlot = 1,
-  /** Merging what one member of a union wants of one property with what the others do. */
-  Merge = 8,
   /** A `false`, list or object that stands for an input which was not sent. */
   Unsent = 4,
+  /** One property of one object, where several objects of a union fit and have to be merged. */
+  Merge = 8,
   /** A missing member that may become an issue or not, as only the schema can tell. */
   Undecided = 20,
   /** Each level by which a value lies unusually deep. A schema copies an issue's path at every level. */

@@ -1,5 +1,6 @@
 import { isObject } from '../core/check-options.js'
 import { containersIn, isBlob } from '../core/kinds.js'
+import { isJsonType } from '../format/json.js'
 import { Branch } from '../nest/branch.js'
 import { type Child, KeyBranch, type Leaf, Repeats } from '../nest/nodes.js'
 import type { Tree } from '../nest/tree.js'
@@ -39,7 +40,7 @@ export class Conversion {
   readonly issues: Issue[] = []
   /** Whether the budget's size understates the schema's work, since some values lie deep or were not converted. */
   hasUncounted = false
-  /** The files at places where the schema may want a file or an object, for all that its shape tells. */
+  /** The files that may be meant as JSON or go to a `preprocess`, where the shape does not tell what is wanted. */
   readonly unplacedFiles: object[] = []
   readonly #tree: Tree
   readonly #budget: Budget
@@ -123,7 +124,7 @@ export class Conversion {
 
   #fromFile(file: Leaf, shape: Shape, mayWrap: boolean): unknown {
     const isUnplaced = shape.takes & (Takes.Opaque | Takes.AsSent) || (isFilePlace(shape) && shape.objects.length > 0)
-    if (isUnplaced) this.unplacedFiles.push(file as Blob)
+    if (isUnplaced && (shape.takes & Takes.AsSent || isJsonFile(file))) this.unplacedFiles.push(file as Blob)
     if (isUnplaced || isFilePlace(shape) || !takesStructure(shape)) return file
     if (mayWrap && shape.lists.length > 0) return this.#wrap(file, shape.lists)
     // A schema would take the file for an object whose members are all missing, and might fill in their defaults.
@@ -143,7 +144,7 @@ export class Conversion {
     for (const container of (this.#hasAttachments ? containersIn(value) : []) as Record<string, unknown>[]) {
       for (const [name, member] of Object.entries(container)) {
         if (member instanceof JsonPart) container[name] = member.sent
-        if (isBlob(container[name])) this.unplacedFiles.push(container[name])
+        if (isJsonFile(container[name])) this.unplacedFiles.push(container[name])
       }
     }
     return value
@@ -194,4 +195,8 @@ export class Conversion {
     this.#origins ??= new Map()
     this.#origins.set(list, origins)
   }
+}
+
+function isJsonFile(value: unknown): value is Blob {
+  return isBlob(value) && isJsonType(value.type)
 }

@@ -25,7 +25,7 @@ export interface Keywords {
   maxLength?: number
   contentMediaType?: string
   not?: JsonSchema
-  // The rest are our own keywords, which libraries.ts adds.
+  // The rest are our own keywords, which we have the libraries add.
   /** It is an instance of a class, whatever the other keywords say. */
   opaque?: boolean
   /** The user's function converts what was sent. */

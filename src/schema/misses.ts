@@ -8,7 +8,8 @@ import type { Issue } from './conversion.js'
 import type { Result } from './description.js'
 import { runSchema } from './zod.js'
 
-const READS_CONTENT = /^(arrayBuffer|bytes|slice|stream|text)$/
+/** What a transform reads of a file that it wants. A check that refuses the file reads its size and type too. */
+const USES = /^(name|arrayBuffer|bytes|slice|stream|text)$/
 
 /** The real prototypes of what is being watched. Two runs may be given the same file at once. */
 const prototypes = new WeakMap<object, object>()
@@ -26,19 +27,22 @@ export async function runWatched(
     if (!isOver && !(name in Object.prototype)) budget.spend(Weight.Undecided)
   })
   for (const object of objects) setPrototype(object, () => counter)
-  // Every library asks whether a member is `in` an object, or lists them all, which nobody does to a file.
+  // A schema for an object asks whether each member that it reads is `in` the value, or it lists them all.
   const searched = new Set<unknown>()
-  const read = new Set<unknown>()
+  const uses = new Map<unknown, number>()
   for (const file of files) {
-    const note = (name: string, isSearch: boolean): unknown =>
-      isSearch ? searched.add(file) : READS_CONTENT.test(name) && read.add(file)
+    const note = (name: string, isSearch: boolean): void => {
+      if (isSearch) searched.add(file)
+      if (USES.test(name)) uses.set(file, (uses.get(file) ?? 0) + (isSearch ? -1 : 1))
+    }
     setPrototype(file, (real) => spy(Object.create(real), note))
   }
   try {
     // The code that Zod compiles for a synchronous run does not ask whether a member is there.
     const result = await runSchema(schema, data, false)
     if (result.issues || searched.size === 0) return result
-    for (const used of [...read, ...objectsIn(result.value)]) searched.delete(used)
+    for (const [file, count] of uses) if (count > 0) searched.delete(file)
+    for (const kept of objectsIn(result.value)) searched.delete(kept)
     return searched.size === 0 ? result : { issues: [...issuesOf(searched, data, [])] }
   } finally {
     isOver = true

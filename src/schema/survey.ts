@@ -46,7 +46,7 @@ export function survey(data: unknown, shape: Shape, budget: Budget): Survey {
       for (const container of containersIn(value)) if (isRecord(container)) undescribed.push(container)
     } else if (Array.isArray(value) && lists.length > 0) visitList(value, mergeLists(lists))
     else if (objects.length > 0 && isRecord(value)) visitVariants(value, objects)
-    else if (value !== undefined) note(faultOf(value, shape))
+    else if (value !== undefined && shape !== UNKNOWN) note(faultOf(value, shape))
   }
 
   function visitChild(step: PropertyKey, child: unknown, shape: Shape): void {
@@ -113,13 +113,10 @@ function faultOf(value: unknown, { takes, literals, hasFallback, checks, files }
   if (takes & Takes.AsSent || hasFallback || literals.has(value) || (files.length > 0 && isBlob(value)))
     return undefined
   const kind = scalarKind(value)
-  let fault = takes & kind ? undefined : 'Expected another kind of value'
-  for (const check of kind & (Takes.AnyText | Takes.Number) ? checks : []) {
-    // A kind without a check of its own takes every value of its type.
-    if (check === undefined && takes & kind) return undefined
-    if (check !== undefined) fault = check(value)
-    if (fault === undefined) break
-  }
+  if (takes & kind && (kind & (Takes.Boolean | Takes.Null) || checks.includes(undefined))) return undefined
+  let fault: string | undefined = 'Expected another kind of value'
+  // A schema that coerces takes other kinds than its own, so each check is asked about every value.
+  for (const check of checks) if (check && fault) fault = check(value)
   return fault
 }
 

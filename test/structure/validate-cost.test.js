@@ -133,3 +133,9 @@ test.each([
 ])('a large form of items[][%s passes where its schema mends each value (%#)', async (field, schema, n) => {
   expect((await read(`items[][${field}&`.repeat(26_000), schema)).items).toEqual(Array(26_000).fill({ n }))
 })
+
+test('a large form may have keys that the schema drops, and JSON values that it coerces', async () => {
+  const schema = z.object({ n: z.array(z.coerce.number()) })
+  const unknown = Array.from({ length: 26_000 }, (_, at) => `other${at}[a]=1`).join('&')
+  expect(await read(`${unknown}&n=[${Array(26_000).fill('null')}]`, schema)).toEqual({ n: Array(26_000).fill(0) })
+})

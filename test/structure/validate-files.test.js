@@ -184,8 +184,8 @@ describe('where no JSON Schema says what is wanted', () => {
     ['Zod 3, turned into a boolean', 'a', z3.object({ a: Zod3.transform((settings) => settings.private) }), ['a']],
     ['a union', 'a', z.object({ a: z.union([z.file().mime('image/gif'), Settings]) }), ['a']],
     ['a pipe', 'a', z.object({ a: z.unknown().pipe(Settings) }), ['a']],
-  ])('%s does not take a file for an object', async (_name, key, schema, path) => {
-    for (const form of [formOf([key, json]), formOf([key, photo]), await storedElsewhere([key, json])]) {
+  ])('%s does not take a JSON file for an object', async (_name, key, schema, path) => {
+    for (const form of [formOf([key, json]), await storedElsewhere([key, json])]) {
       const issues = [{ key, path, message: 'Expected fields, not a file' }]
       await expect(validate(form, schema)).rejects.toMatchObject({ status: 422, issues })
     }
@@ -198,11 +198,17 @@ describe('where no JSON Schema says what is wanted', () => {
     [z3.union([z3.object({ url: z3.string() }), z3.instanceof(File)]).transform((file) => [file]), [json]],
     [z3.instanceof(File).transform((file) => ({ path: file.webkitRelativePath || file.name })), { path: 'a.json' }],
     [z3.instanceof(File).transform(async (file) => [await new Response(file).json()]), [{ private: true }]],
+    [z3.union([z3.object({ name: z3.number() }), z3.instanceof(File).transform(({ name }) => name)]), 'a.json'],
     [z3.any().transform(({ name }) => ({ name })), { name: 'a.json' }],
   ])('a schema that wants the file gets it (%#)', async (a, expected) => {
     expect((await validate([['a', json]], z3.object({ a }))).a).toEqual(expected)
     expect(Object.getPrototypeOf(json)).toBe(File.prototype)
   })
+})
+
+test('a union may turn a file into anything', async () => {
+  const a = z.union([z.object({ url: z.string() }), z.file().transform(async (file) => new Map([[1, file]]))])
+  expect((await validate([['a', photo]], z.object({ a }))).a.get(1)).toBe(photo)
 })
 
 test('a function in preprocess gets the file, and may not pass it on as an object', async () => {
