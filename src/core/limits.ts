@@ -53,11 +53,11 @@ export const STREAMING_LIMITS: FullLimits = {
   headerBytes: 16 * KiB,
 }
 
-const NAMES = Object.keys(NO_LIMITS) as (keyof Limits)[]
+export const LIMIT_NAMES = Object.keys(NO_LIMITS) as (keyof Limits)[]
 
-/** The rule for a `limits` option that holds the usual limits and these others. */
-export function limitsRule(...others: string[]): Rule {
-  const rules: Rules = Object.fromEntries([...NAMES, ...others].map((name) => [name, COUNT]))
+/** The rule for a `limits` option that holds these. */
+export function limitsRule(...names: string[]): Rule {
+  const rules: Rules = Object.fromEntries(names.map((name) => [name, COUNT]))
   const holds = (value: unknown): boolean => {
     if (isObject(value)) checkOptions(value, rules, 'limits.')
     return isObject(value)
@@ -65,7 +65,7 @@ export function limitsRule(...others: string[]): Rule {
   return ['an object', holds]
 }
 
-export const LIMITS: Rule = limitsRule()
+export const LIMITS: Rule = limitsRule(...LIMIT_NAMES)
 
 export function withLimits(defaults: FullLimits, chosen: Limits | undefined): FullLimits {
   if (chosen === undefined) return defaults
@@ -83,6 +83,6 @@ export function withLimits(defaults: FullLimits, chosen: Limits | undefined): Fu
 
 /** Merges two sets of limits. Where both set one, the lower wins. */
 export function stricter(some: Limits = {}, others: Limits = {}): Limits {
-  const set = NAMES.filter((name) => (some[name] ?? others[name]) !== undefined)
+  const set = LIMIT_NAMES.filter((name) => (some[name] ?? others[name]) !== undefined)
   return Object.fromEntries(set.map((name) => [name, Math.min(some[name] ?? Infinity, others[name] ?? Infinity)]))
 }

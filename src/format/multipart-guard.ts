@@ -2,10 +2,10 @@ import { byteString } from '#platform'
 import { Byte, type Chunk } from '../core/bytes.js'
 import { FormError } from '../core/errors.js'
 
-/** This has room for the longest boundary line and the name of a header. */
+/** This has room for a short preamble, a boundary line and the name of a header. */
 const START_LENGTH = 256
-/** A byte order mark and lines of text may come before the first boundary, which in an empty form is the last too. */
-const FIRST_PART = /^(?:\xEF\xBB\xBF|\uFEFF)?(?:[^&=]*\n)?--[^&\r\n]+(?:\r?\ncontent-[\w-]+:|--\r\n)/i
+/** A byte order mark and lines of text may come first. Then comes a part, or the closing boundary of an empty form. */
+const FIRST_PART = /^(?:\xEF\xBB\xBF|\uFEFF)?(?:[^&=]*\n)?--(?:[^&\r\n]+\r?\ncontent-[\w-]+:|[^&=\s]*\w--\r\n)/i
 
 /** Rules out nearly every urlencoded body, since its first key ends before any hyphen or line end. */
 export function mayBeMultipart(start: Chunk): boolean {

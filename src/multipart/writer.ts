@@ -55,10 +55,10 @@ export class MultipartWriter implements FormatWriter {
     return `--${this.boundary}--\r\n`
   }
 
-  #head({ key, value, file }: Outgoing): string {
+  #head({ key, value, file, isJson }: Outgoing): string {
     const start = `--${this.boundary}\r\nContent-Disposition: form-data; name="${escapeName(key)}"`
     const blob = isBlob(value) ? (value as Blob & { name?: string }) : undefined
-    if (!file && !blob) return `${start}\r\n\r\n`
+    if (!file && !blob) return `${start}\r\n${isJson ? 'Content-Type: application/json\r\n' : ''}\r\n`
     const filename = file?.filename ?? blob?.name ?? 'blob'
     const type = file?.type || blob?.type || 'application/octet-stream'
     if (typeof filename !== 'string') throw new TypeError(`The filename of ${quote(key)} is not a string`)

@@ -4,6 +4,7 @@ import { checkOptions, isObject, type Rules } from '../core/check-options.js'
 import { bodyConsumed, bodyTooLarge, FormError, quote } from '../core/errors.js'
 import type { FullLimits } from '../core/limits.js'
 import { tooLarge, tooManyFields } from '../format/faults.js'
+import { isJsonField } from '../format/json.js'
 import { READ_RULES } from '../format/options.js'
 import { toPredicate } from '../format/settings.js'
 import { byHeaders } from '../http/plan.js'
@@ -141,7 +142,8 @@ function adderTo(
     if (!isKept) return
     if (filename !== undefined || kindOf(value) === 'file') throw unexpectedFile(key)
     if (typeof value !== 'string') throw new TypeError(`The value of ${quote(key)} is not a string`)
-    list.field(key, value)
+    if (isJsonField(item)) list.jsonField(key, value)
+    else list.field(key, value)
   }
 }
 

@@ -25,14 +25,13 @@ export type Ending = 'complete' | 'faulty' | 'died' | 'stopped'
 export interface Sink {
   /** What the tokenizer calls. */
   readonly handlers: Handlers
-  /** Called after each slice, to pass on what it held. */
+  /** Whether fields wait in it for a consumer. If so, it also hears of the endings that follow the first. */
+  readonly holdsFields?: boolean
+  /** Called after the tokenizer has had a slice, so that the sink can pass its fields on. */
   parsed?(): void
   /** Asked before each slice. A sink that says no calls the driver's `resume` later. Default: yes. */
   wantsMore?(): boolean
-  /** Called once, when reading ends. */
   settle(ending: Ending, error: unknown): void
-  /** Called if the source dies after a fault, or the caller stops after any ending, while fields may still wait. */
-  interrupt?(ending: Ending, error: unknown): void
   /** What has to see the body before it is parsed, if anything does. */
   preview?(plan: Plan): Preview | undefined
 }
@@ -259,7 +258,6 @@ export class Driver implements Receiver {
     this.#pending.clear()
     if (before === State.Unstarted && leavesBodyAlone(error)) this.#source.leave?.(error)
     else if (before !== State.Over && ending !== 'complete') this.#source.release(error)
-    if (before === State.Over) this.#sink.interrupt?.(ending, error)
-    else this.#sink.settle(ending, error)
+    if (before !== State.Over || this.#sink.holdsFields) this.#sink.settle(ending, error)
   }
 }

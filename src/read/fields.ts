@@ -1,5 +1,5 @@
 import { checkOptions } from '../core/check-options.js'
-import { ignore } from '../core/errors.js'
+import { bodyConsumed, ignore } from '../core/errors.js'
 import { byHeaders } from '../http/plan.js'
 import { isNodeStream } from '../sources/node-stream.js'
 import type { Source } from '../sources/source.js'
@@ -17,7 +17,10 @@ export const READER: unique symbol = Symbol('formtap.reader')
 export function laterSource(value: FormSource): Source {
   // If it fails meanwhile, the loop will find that out, so it must not be an uncaught error now.
   if (isNodeStream(value)) value.on('error', ignore)
-  return toSource(value)
+  const source = toSource(value)
+  // The loop may never start, as in a proxy whose upstream is down.
+  source.leave?.(undefined)
+  return source
 }
 
 /** The reader behind `fields` and the two parsers. */
@@ -36,4 +39,11 @@ export function streamingReader<Stream>(
 /** A loop over a reader's fields. The body is untouched until it starts, so a handler may answer without looking. */
 export function iterateFields<Item, Stream>(reader: Reader<Stream>): AsyncIterableIterator<Item> {
   return Object.assign(new PollingIterator(reader), { [READER]: reader }) as AsyncIterableIterator<Item>
+}
+
+/** The reader behind what `fields` gave, if this is that. */
+export function readerOfLoop(value: unknown): Reader<unknown> | undefined {
+  const reader = value instanceof PollingIterator && READER in value ? (value[READER] as Reader<unknown>) : undefined
+  if (reader?.given) throw bodyConsumed()
+  return reader
 }

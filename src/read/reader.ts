@@ -1,6 +1,7 @@
 import { FormError, ignore } from '../core/errors.js'
 import { type FullLimits, type Limits, stricter } from '../core/limits.js'
 import { Cost, type Pacer } from '../core/pacer.js'
+import { asJson } from '../format/json.js'
 import type { FileInfo, Handlers, Run } from '../format/tokenizer.js'
 import { byHeaders, type Plan, type Planner } from '../http/plan.js'
 import { FieldList } from '../query/field-list.js'
@@ -32,6 +33,7 @@ export interface Pollable<Item> {
  */
 export class Reader<Stream> implements Pollable<AnyField<Stream>>, Sink, Handlers {
   readonly handlers: Handlers = this
+  readonly holdsFields = true
   readonly options: ParserOptions
   /** How many fields it has given. */
   given = 0
@@ -105,12 +107,13 @@ export class Reader<Stream> implements Pollable<AnyField<Stream>>, Sink, Handler
     if (pacer.isDue) return this.#rest()
     const key = list.key(this.#next)
     const value = list.value(this.#next)
+    const isJson = list.isJson(this.#next)
     // Drop the reference now, so that the stream can be collected before the slice ends.
     if (typeof value !== 'string') list.remove(this.#next)
     if (++this.#next === list.length) this.#clear()
     this.given++
     pacer.spend(typeof value === 'string' ? Cost.Field : Cost.Stream)
-    if (typeof value === 'string') return { key, value }
+    if (typeof value === 'string') return isJson ? asJson({ key, value }) : { key, value }
     this.#reading = value
     return value.open(this.#openStream)
   }
@@ -162,6 +165,11 @@ export class Reader<Stream> implements Pollable<AnyField<Stream>>, Sink, Handler
     }
   }
 
+  jsonField(key: string, value: string): void {
+    if (this.#takeText === undefined) this.#list.jsonField(key, value)
+    else this.field(key, value)
+  }
+
   run(run: Run): number {
     return this.#takeText === undefined ? this.#list.run(run) : cutRun(run, this)
   }
@@ -191,10 +199,6 @@ export class Reader<Stream> implements Pollable<AnyField<Stream>>, Sink, Handler
 
   wantsMore(): boolean {
     return this.#next === this.#list.length && this.#reading?.hasBackpressure !== true
-  }
-
-  interrupt(ending: Ending, error: unknown): void {
-    this.settle(ending, error)
   }
 
   settle(ending: Ending, error: unknown): void {

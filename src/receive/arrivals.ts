@@ -26,6 +26,7 @@ interface Text {
  */
 export class Arrivals implements Sink, Handlers {
   readonly handlers: Handlers = this
+  readonly holdsFields = true
   readonly driver: Driver
   readonly text: FieldList = new FieldList()
   readonly budget: TextBudget
@@ -140,9 +141,5 @@ export class Arrivals implements Sink, Handlers {
     this.ending = ending
     this.error = error
     this.#wake()
-  }
-
-  interrupt(ending: Ending, error: unknown): void {
-    this.settle(ending, error)
   }
 }

@@ -8,11 +8,11 @@ import { toPath } from '../nest/split-key.js'
 import { QueryMap } from '../query/query-map.js'
 import { unexpectedFile } from '../read/collect.js'
 import { STREAMING } from '../read/default-limits.js'
-import { laterSource } from '../read/fields.js'
-import { type Field, type FormSource, MESSAGE_RULES } from '../read/options.js'
+import { laterSource, readerOfLoop } from '../read/fields.js'
+import { type AnyField, type Field, type FormSource, MESSAGE_RULES } from '../read/options.js'
 import { PollingIterator } from '../read/polling-iterator.js'
 import { END, type Pollable, Reader } from '../read/reader.js'
-import { KEEPING_LIMITS, type KeepingLimits } from '../read/text-budget.js'
+import { KEEPING_LIMITS, type KeepingLimits, TEXT_LIMIT } from '../read/text-budget.js'
 import { openWebStream } from '../read/web/value-stream.js'
 import { SCHEMA } from '../schema/checked-tree.js'
 import { type Row, RowBuilder } from './row-builder.js'
@@ -37,32 +37,29 @@ export interface Table<Value> extends AsyncIterableIterator<Row<Value>> {
 /** A row is finished in one go, and many tables may be half read at a time. */
 const ROW_CONTAINERS = 10_000
 
+const RULES_WITH_FIELDS: Rules = { ...NEST_RULES, limits: TEXT_LIMIT, schema: SCHEMA }
 const RULES: Rules = { ...READ_RULES, ...MESSAGE_RULES, ...NEST_RULES, limits: KEEPING_LIMITS, schema: SCHEMA }
 
 /**
  * Reads a table such as `items[7][sku]=...&items[7][qty]=...` a row at a time, in flat memory. A row ends when the
- * next begins or the body is complete, so a cut row is never given.
+ * next begins or the body is complete, so a cut row is never given. It also takes what `fields` gives, unread.
  */
 export function rows<Schema extends StandardSchemaV1 | undefined = undefined>(
-  source: FormSource,
+  source: FormSource | AsyncIterable<Field | AnyField<unknown>>,
   name: string,
   options: RowsOptions<Schema> = {},
 ): Table<Schema extends StandardSchemaV1 ? StandardSchemaV1.InferOutput<Schema> : NestedValue> {
   if (typeof name !== 'string') throw new TypeError("rows takes the table's name as its second argument")
-  checkOptions(options, RULES)
+  const given = readerOfLoop(source)
+  checkOptions(options, given ? RULES_WITH_FIELDS : RULES)
   const dots = options.dots ?? options.schema !== undefined
   if (toPath(name, dots).includes('', 1)) throw new TypeError("rows takes the table's name without []")
-  const reader = new TextReader(laterSource(source), byHeaders(options, STREAMING), options, openWebStream)
+  const reader =
+    given ?? new Reader(laterSource(source as FormSource), byHeaders(options, STREAMING), options, openWebStream)
   const rest = new QueryMap()
   const shape = { ...options, dots, containers: options.containers ?? ROW_CONTAINERS }
   const table = new RowReader(reader, () => new RowBuilder(name, shape, rest, reader))
   return Object.assign(new PollingIterator(table), { rest }) as never
-}
-
-class TextReader extends Reader<unknown> {
-  override fileStart(key: string): never {
-    throw unexpectedFile(key)
-  }
 }
 
 /** Turns fields into rows as they are polled. */
@@ -89,11 +86,11 @@ class RowReader implements Pollable<Row<unknown>> {
       if (row) this.#checked = undefined
       return row
     }
-    let field = this.#held ?? (fields.poll() as Field | undefined | typeof END)
+    let field = this.#held ?? this.#nextField()
     if (field) {
       this.#builder ??= this.#createBuilder()
       const builder = this.#builder
-      while (field && builder.add(field.key, field.value)) field = fields.poll() as Field | undefined | typeof END
+      while (field && builder.add(field.key, field.value)) field = this.#nextField()
     }
     this.#held = field ?? undefined
     if (field === undefined) return undefined
@@ -108,6 +105,12 @@ class RowReader implements Pollable<Row<unknown>> {
 
   stop(reason?: unknown): void {
     this.#fields.stop(reason)
+  }
+
+  #nextField(): Field | undefined | typeof END {
+    const field = this.#fields.poll()
+    if (field?.stream !== undefined) throw unexpectedFile(field.key)
+    return field as Field | undefined | typeof END
   }
 
   #waitForSchema(checking: Promise<Row<unknown>>): undefined {

@@ -6,6 +6,7 @@ import { MiB } from '../core/limits.js'
 import {
   divert,
   hasAllItsBytes,
+  hasEnded,
   interceptClose,
   isServerListening,
   isServerSocket,
@@ -60,6 +61,7 @@ export function discard(request: NodeStream, socket: NodeStream | null | undefin
  */
 export function discardIfLeft(request: NodeStream, socket: NodeStream | null | undefined): void {
   const discardUnlessRead = (): void => {
+    if (hasEnded(request)) return
     if (!hasReaders(request) || request.destroyed || wasDiscarded(request)) discard(request, socket)
   }
   if (request.destroyed) discardUnlessRead()

@@ -1,5 +1,7 @@
 import { type Chunk, SLICE_BYTES } from '../core/bytes.js'
 import { isBlob, isStream } from '../core/kinds.js'
+import { isJsonField } from '../format/json.js'
+import type { FileInfo, PartHeaders } from '../format/tokenizer.js'
 import type { FormatWriter, Outgoing } from '../format/writer.js'
 import type { Producer } from '../sources/producer.js'
 import { toItems, visitItem } from './each-field.js'
@@ -51,12 +53,20 @@ export function writeFields(fields: unknown, shape: ShapeOptions, writer: Format
 
 /** Adds an item's fields to a list. What it says about a file is copied, since the caller may change that later. */
 function addFields(list: Outgoing[], item: unknown, shape: ShapeOptions): Outgoing[] {
-  const { filename, type, path } = (item ?? {}) as Record<string, unknown>
-  const file = filename === undefined ? undefined : { filename, type, path }
+  const { filename, type, path, headers } = (item ?? {}) as Partial<FileInfo>
+  const file = filename === undefined ? undefined : { filename, type: withParameters(type, headers), path }
+  const isJson = isJsonField(item)
   visitItem(item, shape, (key, value) => {
-    list.push({ key, value: isStream(value) || isBlob(value) ? (value as object) : toWritable(key, value), file })
+    const outgoing = isStream(value) || isBlob(value) ? (value as object) : toWritable(key, value)
+    list.push({ key, value: outgoing, file, isJson })
   })
   return list
+}
+
+/** A file that comes from a reader keeps its charset and the like, unless its type has been changed. */
+function withParameters(type: string | undefined, headers: PartHeaders | undefined): string | undefined {
+  const sent = headers?.['content-type']
+  return sent?.split(';', 1)[0].trim().toLowerCase() === type && /^[ -~]*$/.test(sent ?? '') ? sent : type
 }
 
 function streamsOf(fields: Outgoing[]): unknown[] {

@@ -8,7 +8,7 @@ import fastifyMultipart from '@fastify/multipart'
 import fc from 'fast-check'
 import Fastify from 'fastify'
 import rawBody from 'fastify-raw-body'
-import { receive } from 'formtap'
+import { receive, rows } from 'formtap'
 import formtap from 'formtap/fastify'
 import { Minipass } from 'minipass'
 import qs from 'qs'
@@ -415,4 +415,13 @@ describe('beside fastify-raw-body', () => {
     const port = await connect(streaming, async (request) => read(request, await settle()))
     expect((await post(port, 'a=1')).body).toEqual([['a', '1']])
   })
+})
+
+test("rows reads a formStream route's body, within that route's limits", async () => {
+  const app = await Fastify().register(formtap)
+  const config = { formStream: { multipart: true, limits: { fields: 2 } } }
+  app.post('/', { config }, async ({ body }) => Readable.from(rows(body, 'r')).toArray())
+  const send = (payload) => app.inject({ method: 'POST', url: '/', headers: FORM, payload })
+  expect((await send('r[0][a]=1&r[1][a]=2')).json().map(({ value }) => value)).toEqual([{ a: '1' }, { a: '2' }])
+  expect((await send('r[0][a]=1&r[1][a]=2&r[2][a]=3')).statusCode).toBe(413)
 })

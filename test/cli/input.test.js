@@ -73,6 +73,8 @@ test.each([
   ['[]\n', /is JSON/],
   ['"q=1"', /is JSON/],
   ["'q=1&n=2'\n", /starts with a quote.*--raw/],
+  ["b'q=1&n=2'\n", /starts with a quote/],
+  [String.raw`--x\r\nContent-Disposition: form-data; name="a"\r\n\r\n1\r\n--x--`, /in place of its line ends/],
   [counted('{"q":1}'), /is JSON/],
   ['q=1&n=2\nq=3&n=4\n', /several lines.*--lines.*--raw/],
   ['q=1\rn=2', /several lines/],

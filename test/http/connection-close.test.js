@@ -11,9 +11,9 @@ import { setTimeout } from 'node:timers/promises'
 import tls from 'node:tls'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
-import { collect } from 'formtap'
+import { collect, fields } from 'formtap'
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest'
-import { SERVERS, statusOf } from '../support/refusing-servers.js'
+import { inFastify, SERVERS, statusOf } from '../support/refusing-servers.js'
 import { deferred, listen } from '../support/servers.js'
 
 const MiB = 2 ** 20
@@ -243,4 +243,21 @@ describe('a client that does not finish its body', () => {
     expect(await client.statuses()).toEqual([413])
     await once(server.close(), 'close')
   })
+})
+
+const refuse = async (_request, reply) => reply.code(401).send('answer')
+test.each([
+  ['a loop never starts', () => (req, res) => fields(req) && res.writeHead(401).end('answer')],
+  [
+    'a hook refuses an upload route',
+    () => inFastify({ config: { upload: {} }, onRequest: refuse }, expect.unreachable),
+  ],
+  [
+    'a hook refuses a streaming route',
+    () => inFastify({ config: { formStream: {} }, onRequest: refuse }, expect.unreachable),
+  ],
+])('the answer arrives when %s', async (_name, makeListener) => {
+  const client = open(await listen(http.createServer(await makeListener())), formFor(''))
+  await client.writeAll()
+  expect(await client.statuses()).toEqual([401])
 })

@@ -120,6 +120,16 @@ const UPLOAD = form(
   PARTS[0],
 )
 
+test("a reader's JSON parts and its files' charsets are written as they came", async () => {
+  const parts = [
+    text('tags', '["a"]', 'Content-Type: application/json'),
+    text('plain', '["a"]'),
+    file('f', 'a.csv', 'x', 'Content-Type: text/csv; charset=windows-1252'),
+  ]
+  const { body, type } = encodeMultipart(fields([form(...parts)], { ...MULTIPART, multipart: true }))
+  expect(String(await readAll(body)).replaceAll(type.split('=')[1], 'edge')).toBe(String(form(...parts)))
+})
+
 test('a proxy passes fields straight on, and a body that is cut stays cut', async () => {
   const seen = []
   const upstream = await serve(async (req, res) => {

@@ -39,7 +39,7 @@ describe('a multipart body without its headers', () => {
     await expect(web.receive(new Response(BODIES[0]).body)).rejects.toMatchObject(refusal)
   })
 
-  test.each(['--verbose=1', '--a%0D%0AContent-Type:=1', '--a&\r\nContent-Type:=1'])(
+  test.each(['--verbose=1', '--sep=---\r\n', '-----\r\n', '--a%0D%0AContent-Type:=1', '--a&\r\nContent-Type:=1'])(
     'is not seen in %j',
     async (body) => {
       const expected = [...new URLSearchParams(body)]

@@ -1,5 +1,5 @@
 import fc from 'fast-check'
-import { decode, encode, nest, rows } from 'formtap'
+import { decode, encode, fields, nest, rows } from 'formtap'
 import { describe, expect, test } from 'vitest'
 import { z } from 'zod'
 import { asMultipart, atEveryCut, indicesOf, outcome, pairsOf, read, tableOf, upTo, valuesOf } from '../support/rows.js'
@@ -190,4 +190,12 @@ describe('limits and guards', () => {
       }
     }
   })
+})
+
+test('takes what fields gives, unless some of that has been read or an option cannot apply', async () => {
+  const taken = fields(['r[0]=a&r[1]=b'])
+  await taken.next()
+  expect(() => rows(taken, 'r')).toThrow('has read the body')
+  expect(() => rows(fields([]), 'r', { limits: { fields: 1 } })).toThrow(TypeError)
+  expect((await rows(fields(['r[0]=a'], { only: ['r[0]'] }), 'r').next()).value).toEqual({ index: '0', value: 'a' })
 })

@@ -2,6 +2,8 @@
 import { STATUS_CODES } from 'node:http'
 import { errorCodes, type FastifyInstance, type FastifyRequest } from 'fastify'
 import { FormError } from '../../core/errors.js'
+import { discardIfLeft } from '../../sources/discard.js'
+import { takesOnlyForms } from './options.js'
 import { isRefusal, removeFiles } from './upload.js'
 
 /** Errors after which the rest of the body is being discarded. */
@@ -27,6 +29,9 @@ export function addAnswerHooks(fastify: FastifyInstance): void {
     done()
   })
   fastify.addHook('onSend', (request, reply, payload, done) => {
+    const { raw } = request
+    // A hook may answer before the body is touched, and Node would then close the connection under a client that is sending.
+    if (!raw.complete && takesOnlyForms(request)) discardIfLeft(raw, raw.socket)
     if (!isRefusal(request, reply.statusCode)) return done(null, payload)
     // An application may refuse a request by its status alone, without throwing.
     removeFiles(request)

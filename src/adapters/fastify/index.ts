@@ -13,6 +13,7 @@ import {
   type FormtapOptions,
   type PerRequest,
   type RouteUpload,
+  takesOnlyForms,
   type UploadOptions,
 } from './options.js'
 import type { Payload } from './payload.js'
@@ -72,10 +73,10 @@ function sortRequest(request: FastifyRequest): Error | null {
   const isParsed = method !== 'GET' && method !== 'HEAD' && method !== 'TRACE'
   if (sentType === FORM_TYPE && isParsed) return null
 
-  const { formStream, upload } = request.routeOptions.config
-  const isOurs = formStream !== undefined || upload !== undefined
+  const isOurs = takesOnlyForms(request)
   if (!isParsed) {
-    if (formStream) request.body = iterateFields(streamingReader(iterableSource([]), {}, openNodeStream))
+    if (request.routeOptions.config.formStream)
+      request.body = iterateFields(streamingReader(iterableSource([]), {}, openNodeStream))
   } else if (isOurs || sentType?.includes(',')) {
     const type = sentType && readContentType(sentType).type
     // Over HTTP/2, only the stream can show that a request without a type has no body.

@@ -57,3 +57,7 @@ export function readingOptions<Own extends ParserOptions>(
   const bodyBytes = limit === undefined ? ownLimit : Math.min(limit, ownLimit ?? Infinity)
   return { charset, strictText, inflate, ...own, limits: { inflateRatio, ...own?.limits, bodyBytes } } as Own
 }
+
+export function takesOnlyForms({ routeOptions: { config } }: FastifyRequest): boolean {
+  return config.formStream !== undefined || config.upload !== undefined
+}

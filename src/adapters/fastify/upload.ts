@@ -41,7 +41,10 @@ export function receiveBody(
 
   watchHandler(request)
   // The status is not always known in `onSend`: a handler may return a `Response`, or take over the reply.
-  raw.once('close', () => raw.headersSent && isRefusal(request, raw.statusCode) && removeFiles(request))
+  raw.once(
+    'close',
+    () => (raw.headersSent || raw.statusCode >= 400) && isRefusal(request, raw.statusCode) && removeFiles(request),
+  )
   const reception = receive()
   receptions.set(request, reception)
   return reception

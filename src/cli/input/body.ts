@@ -70,9 +70,12 @@ async function formOrQuery(reader: ByteReader, place: Place, trim: (chunks: Chun
   await refuseJson(reader, '--raw reads it as a form all the same')
   const queryOf = await enterAddress(reader)
   if (!queryOf) {
-    // A body that is copied from a curl command has quotes, which would end up in its first key and last value.
-    if ((await reader.peek(1)) === "'")
-      throw new Error('The body starts with a quote; remove its quotes, or pass --raw')
+    const start = await peekFirstKey(reader)
+    // A body that is copied from a curl command or a log has quotes, which would end up in its first key and last value.
+    if (/^(b?'|b")/.test(start)) throw new Error('The body starts with a quote; remove its quotes, or pass --raw')
+    if (/^--.+\\r\\ncontent-/i.test(start)) {
+      throw new Error('The multipart body has \\r\\n in place of its line ends, as in a log; save it byte for byte')
+    }
     await reader.skip('?')
   }
   place.start = reader.offset
