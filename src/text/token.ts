@@ -1,10 +1,9 @@
 import { ByteBuffer } from '../core/bytes.js'
-import { KiB, MiB } from '../core/limits.js'
+import { MiB } from '../core/limits.js'
 import { type Charset, type PieceDecoder, UTF8 } from './charset.js'
 
 /** A longer token becomes text a piece at a time, so that no one call holds the event loop. */
 const PIECE_BYTES = MiB
-const DIRECT_BYTES = 32 * KiB
 
 /** A key or value that has not ended yet. */
 export class Token {
@@ -33,12 +32,8 @@ export class Token {
     if (charset !== this.#charset && this.length > 0) this.#decodeGathered(true)
     this.#charset = charset
     this.length += bytes.length
-    // A large piece is decoded directly, which saves a copy. A very long token is gathered all the same, since the
-    // garbage collector would copy each of its many small strings twice.
-    const isDirect =
-      this.#bytes.length === 0 &&
-      bytes.length >= DIRECT_BYTES &&
-      (this.length < PIECE_BYTES || bytes.length > PIECE_BYTES)
+    // A piece that is large enough by itself is decoded where it is, which saves a copy.
+    const isDirect = this.#bytes.length === 0 && bytes.length > PIECE_BYTES
     if (!isDirect) this.#bytes.append(bytes)
     if (!isDirect && charset.cost * this.#bytes.length < PIECE_BYTES) return
     this.#decodePiece ??= charset.decodeInPieces(this.#strict)

@@ -10,9 +10,6 @@ import { cutRun, RUN_BYTES } from './run.js'
 import { Position } from './scan.js'
 import type { Window } from './window.js'
 
-/** How far the search for a run's end leaps. */
-const STRIDE = 8 * Mark.Row
-
 const enum State {
   BetweenFields,
   Key,
@@ -121,9 +118,6 @@ export class Machine {
     const { keyBytes, valueBytes, fields } = this.limits
     const rowLimit = Math.min(openRow, row + (fields - this.#fields) * Mark.Row) | 0
     const byteLimit = startOf(marks, row) + RUN_BYTES
-    const tight = Math.min(keyBytes, valueBytes) < RUN_BYTES
-    // Unless a limit is so low that each field must be measured, most rows need not be looked at.
-    if (!tight) while (row + STRIDE < rowLimit && marks[row + STRIDE + Mark.End] <= byteLimit) row += STRIDE
     for (; row < rowLimit && marks[row + Mark.End] <= byteLimit; row += Mark.Row) {
       const keyEnd = marks[row + Mark.KeyEnd]
       if (keyEnd - startOf(marks, row) > keyBytes || marks[row + Mark.End] - keyEnd - 1 > valueBytes) break
