@@ -1,6 +1,6 @@
 import type { FileInfo, PartHeaders } from '../format/tokenizer.js'
 import { filenameOf } from './filename.js'
-import { readHeaders } from './header-lines.js'
+import { readPartHeaders } from './header-lines.js'
 
 /** What a file's headers say. Only the members of `FileInfo` are enumerable. It holds no view of the body. */
 export class SentFile implements FileInfo {
@@ -23,7 +23,7 @@ export class SentFile implements FileInfo {
   get headers(): PartHeaders {
     this.#headers ??= Object.assign(
       Object.create(null),
-      this.#head === undefined ? this.#usualHeaders() : Object.fromEntries(readHeaders(this.#head)),
+      this.#head === undefined ? this.#usualHeaders() : Object.fromEntries(readPartHeaders(this.#head)),
     )
     return this.#headers as PartHeaders
   }

@@ -4,7 +4,7 @@ import { invalidMultipart } from './faults.js'
 const SINGLE = /^content-(disposition|type|transfer-encoding)$/
 
 /** A part's headers, by their names in lower case. Repeated ones are joined by commas, as in HTTP. */
-export function readHeaders(head: string, offset?: number): Map<string, string> {
+export function readPartHeaders(head: string, offset?: number): Map<string, string> {
   const headers = new Map<string, string>()
   // A line that starts with a blank continues the one before it.
   for (const line of head.split(/\r\n(?![ \t])/)) {

@@ -10,7 +10,7 @@ import { REPLACEMENT } from '../text/charset.js'
 import { readDisposition } from './disposition.js'
 import { invalidMultipart, nestedParts } from './faults.js'
 import { SentFile } from './file-info.js'
-import { readHeaders } from './header-lines.js'
+import { readPartHeaders } from './header-lines.js'
 
 export const enum Content {
   Text,
@@ -36,7 +36,7 @@ const MEDIA_TYPE = /^[\w!#$%&'*+.^`|~-]+\/[\w!#$%&'*+.^`|~-]+$/
 /** Parses a whole head, which starts `offset` bytes into the body. */
 export function readHead(bytes: Uint8Array, offset: number, { charset, strictText, latin1Heads }: Settings): PartHead {
   const head = charset.toText(bytes, latin1Heads) ?? byteString(bytes, 0, bytes.length)
-  const headers = readHeaders(head, offset)
+  const headers = readPartHeaders(head, offset)
   const disposition = headers.get('content-disposition')
   if (disposition === undefined) throw invalidMultipart('A part has no Content-Disposition', offset)
   const { name, filename } = readDisposition(disposition, offset)

@@ -6,8 +6,8 @@ import { SentFile } from './file-info.js'
 import { Content, contentByFilename, type PartHead } from './part-head.js'
 import type { Span } from './span.js'
 
-/** Fixed text, of four bytes or more, which is compared four at a time. */
-class Spelling {
+/** It has four bytes or more, which are compared four at a time. */
+class FixedText {
   readonly length: number
   readonly #view: DataView
 
@@ -28,11 +28,11 @@ class Spelling {
   }
 }
 
-const BEFORE_NAME = new Spelling('Content-Disposition: form-data; name="')
-const AFTER_NAME = new Spelling('"\r\n\r\n')
-const BEFORE_FILENAME = new Spelling('"; filename="')
-const BEFORE_TYPE = new Spelling('"\r\nContent-Type: ')
-const AFTER_TYPE = new Spelling('\r\n\r\n')
+const BEFORE_NAME = new FixedText('Content-Disposition: form-data; name="')
+const AFTER_NAME = new FixedText('"\r\n\r\n')
+const BEFORE_FILENAME = new FixedText('"; filename="')
+const BEFORE_TYPE = new FixedText('"\r\nContent-Type: ')
+const AFTER_TYPE = new FixedText('\r\n\r\n')
 
 const enum Class {
   InName = 1,

@@ -1,5 +1,5 @@
 import { checkOptions, isObject } from '../core/check-options.js'
-import { QueryMap, type Receiver } from '../query/query-map.js'
+import { type FieldReceiver, QueryMap } from '../query/query-map.js'
 import type { NestedObject } from './branch.js'
 import { NEST_RULES, type NestOptions } from './options.js'
 import { Tree } from './tree.js'
@@ -23,7 +23,7 @@ export function nest(pairs: Iterable<Pair>, options: NestOptions = {}): NestedOb
 /** Gives each pair to `receiver`, in the order they came. */
 export function eachPair<Value>(
   pairs: Iterable<Pair<Value>>,
-  receiver: Receiver<Value>,
+  receiver: FieldReceiver<Value>,
   isValue: (value: unknown) => value is Value,
 ): void {
   if (pairs instanceof QueryMap) pairs.replay(receiver)

@@ -9,7 +9,7 @@ import { type FormRecord, RecordBuilder } from './record.js'
 type Text = string | number | bigint | boolean
 
 /** What `replay` gives a form's fields to. */
-export interface Receiver<Value = never> {
+export interface FieldReceiver<Value = never> {
   field: (key: string, value: Value | string) => void
   /** In place of `field`, for a text that its sender labelled as JSON. */
   jsonField?(key: string, value: string): void
@@ -148,7 +148,7 @@ export class QueryMap implements Iterable<[string, string]> {
   }
 
   /** @internal Gives the fields in the order they came, which needs no index. */
-  replay(receiver: Receiver): void {
+  replay(receiver: FieldReceiver): void {
     const list = this.#list
     for (let field = 0; field < list.length; field++) {
       if (list.isRemoved(field)) continue

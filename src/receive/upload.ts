@@ -1,6 +1,6 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 import type { FileInfo } from '../format/tokenizer.js'
-import type { QueryMap, Receiver } from '../query/query-map.js'
+import type { FieldReceiver, QueryMap } from '../query/query-map.js'
 import { isStandIn, standInFile } from '../schema/stand-in.js'
 
 /** A received file. Its store adds to this. */
@@ -75,7 +75,7 @@ export class Upload<Stored = { file: File }> {
   }
 
   /** @internal Gives the text and the files in the order they came. */
-  replay(receiver: Receiver<File>): void {
+  replay(receiver: FieldReceiver<File>): void {
     const { files } = this
     let texts = 0
     let next = 0

@@ -18,7 +18,7 @@ import {
 } from './shape.js'
 
 /** What a schema asks of the files under a key. A member is `undefined` where it sets no bound. */
-export interface FileRule {
+export interface FileBounds {
   accept: string[] | undefined
   maxBytes: number | undefined
   /** The most files whose keys have the same {@link countingKey}. */
@@ -27,7 +27,7 @@ export interface FileRule {
 
 export interface Place {
   /** `undefined` where no file may go. */
-  file: FileRule | undefined
+  file: FileBounds | undefined
   /** Whether a JSON part there is parsed, even if it has a filename. */
   takesJson: boolean
 }
@@ -44,7 +44,7 @@ export function placeInSchema(schema: StandardSchemaV1, key: string, options: Ne
     if (isCountedTogether) places *= mostChildren(shape, segment)
     shape = childShape(shape, segment)
   }
-  return { file: fileRule(shape, places), takesJson: takesStructure(shape) && !takesFile(shape) }
+  return { file: fileBounds(shape, places), takesJson: takesStructure(shape) && !takesFile(shape) }
 }
 
 /** The key in brackets, without a final `[]` or index. Files with the same one count against one `maxCount`. */
@@ -97,7 +97,7 @@ function itemsAt({ prefix, rest }: ListShape, segment: string): Shape[] {
   return segment === '' ? [...prefix, rest] : [prefix[Number(segment)] ?? rest]
 }
 
-function fileRule(shape: Shape, places: number): FileRule | undefined {
+function fileBounds(shape: Shape, places: number): FileBounds | undefined {
   // A key that comes again makes a list, so it reaches a list's items as `[]` would.
   const lists = shape.lists.filter((list) => itemsAt(list, '').some(isFilePlace))
   const { takes, files } = anyOf([shape, ...lists.flatMap((list) => itemsAt(list, ''))])

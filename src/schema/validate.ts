@@ -4,7 +4,7 @@ import { isBlob } from '../core/kinds.js'
 import { isJsonType } from '../format/json.js'
 import { eachPair, type Pair } from '../nest/nest.js'
 import { NEST_RULES, type NestOptions } from '../nest/options.js'
-import type { QueryMap, Receiver } from '../query/query-map.js'
+import type { FieldReceiver, QueryMap } from '../query/query-map.js'
 import { CheckedTree, SCHEMA } from './checked-tree.js'
 import { JsonPart, readJsonFiles } from './json.js'
 import { placeInSchema } from './place.js'
@@ -17,7 +17,7 @@ interface Upload {
   readonly form: QueryMap
   discard(): Promise<void>
   /** @internal */
-  replay(receiver: Receiver<Blob>): void
+  replay(receiver: FieldReceiver<Blob>): void
 }
 
 /**

@@ -9,7 +9,7 @@ import type { Selection } from './file-list.js'
 import { checkLimits } from './limits.js'
 import { memoryStorage } from './memory-storage.js'
 import type { Field, FileFilterCallback, Limits, Options, StorageEngine } from './types.js'
-import { type Config, Upload } from './upload.js'
+import { type Config, MulterUpload } from './upload.js'
 
 export type { DiskStorageOptions, ErrorCode, Field, FileFilterCallback, Limits, Options, StorageEngine }
 export { diskStorage, MulterError, memoryStorage }
@@ -37,7 +37,7 @@ function middleware(config: Config, shape: Selection['shape'], fields?: readonly
   const selection = { shape, counts: counts && new Map(counts) }
   return function multerMiddleware(req, res, next): void {
     if (!MULTIPART.test(req.headers['content-type'] ?? '') || !hasBody(req)) next()
-    else callNext(next, (done) => new Upload(req, res, config, selection, done))
+    else callNext(next, (done) => new MulterUpload(req, res, config, selection, done))
   }
 }
 

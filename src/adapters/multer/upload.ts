@@ -31,7 +31,7 @@ const MOST_IN_MEMORY = 256 * MiB
 const STALL_MS = 10_000
 
 /** Reads one request into `req.body`, and into `req.file` or `req.files`. */
-export class Upload {
+export class MulterUpload {
   readonly #req: Request
   readonly #config: Config
   readonly #limits: Limits
