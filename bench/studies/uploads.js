@@ -10,7 +10,7 @@ import { load, serve, toRequest } from '../client.js'
 import { table, times, whole } from '../markdown.js'
 import { geometricMean, median } from '../statistics.js'
 
-const ROUNDS = 5
+const ROUNDS = 9
 const SAMPLE_MS = 100
 /** Code that runs once a request needs thousands of them before V8 has compiled it all. */
 const WARM_UP_MS = { 'text only': 2000, 'a 30 KB file': 1400, '150 of 4 KB': 300 }
@@ -61,6 +61,8 @@ async function measure(servers, bodies, checked, directory) {
   }
   const medians = []
   for (const upload of bodies) {
+    // The large bodies have made V8 drop some compiled code, and compiling it again would count as processor time.
+    for (const server of servers) await sample(server, upload, WARM_UP_MS[upload.shape] ?? 0, directory)
     const samples = new Map(servers.map((server) => [server, []]))
     for (let round = 0; round < ROUNDS; round++) {
       for (const server of round % 2 ? servers.toReversed() : servers) {
