@@ -18,6 +18,7 @@ import { chooseVariant, countMissing } from './variants.js'
 
 /** A schema can afford the issues of this many values, so a form with fewer, sent or not, needs no survey. */
 export const MOST_FAULTS = 25_000
+/** Fewer objects cannot lack enough members to matter. */
 const MANY_UNDESCRIBED = 500
 /** V8 stores an object's indices in an array, unless one is further than this from the one before. */
 const WIDEST_GAP = 1024
@@ -25,7 +26,7 @@ const WIDEST_GAP = 1024
 export interface Survey {
   /** The faults that can be seen without running the whole schema, if there are too many to run it. */
   faults: Issue[] | undefined
-  /** The objects of which the shape says nothing, if there are enough of them to matter. */
+  /** The objects of which the shape says nothing, if there are many. */
   undescribed: object[]
 }
 
