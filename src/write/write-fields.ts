@@ -1,3 +1,4 @@
+import { parse } from 'content-type'
 import { type Chunk, SLICE_BYTES } from '../core/bytes.js'
 import { isBlob, isStream } from '../core/kinds.js'
 import { isJsonField } from '../format/json.js'
@@ -66,7 +67,8 @@ function addFields(list: Outgoing[], item: unknown, shape: ShapeOptions): Outgoi
 /** A file that comes from a reader keeps its charset and the like, unless its type has been changed. */
 function withParameters(type: string | undefined, headers: PartHeaders | undefined): string | undefined {
   const sent = headers?.['content-type']
-  return sent?.split(';', 1)[0].trim().toLowerCase() === type && /^[ -~]*$/.test(sent ?? '') ? sent : type
+  if (sent === undefined || !/^[ -~]*$/.test(sent)) return type
+  return parse(sent, { parameters: false }).type === type ? sent : type
 }
 
 function streamsOf(fields: Outgoing[]): unknown[] {
