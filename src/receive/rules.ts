@@ -24,8 +24,12 @@ const hasAccept = ({ accept }: FileRule): boolean => accept !== undefined
 
 /** Which rules cover a key. A schema lets in other spellings, such as `items[photo]` for `items[].photo`. */
 function coversKey(key: string, isInSchema: boolean): (name: string) => boolean {
-  const spelled = isInSchema ? `${namesOfKey(key)}[` : ruleKey(key)
-  return (name) => (isInSchema ? spelled.startsWith(`${namesOfKey(name)}[`) : spelled === ruleKey(name))
+  if (isInSchema) {
+    const names = `${namesOfKey(key)}[`
+    return (name) => names.startsWith(`${namesOfKey(name)}[`)
+  }
+  const wanted = ruleKey(key)
+  return (name) => ruleKey(name) === wanted
 }
 
 /** Holds one upload's files to their rules, and lists what they break. */

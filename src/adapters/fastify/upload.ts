@@ -41,10 +41,11 @@ export function receiveBody(
 
   watchHandler(request)
   // The status is not always known in `onSend`: a handler may return a `Response`, or take over the reply.
-  raw.once(
-    'close',
-    () => (raw.headersSent || raw.statusCode >= 400) && isRefusal(request, raw.statusCode) && removeFiles(request),
-  )
+  raw.once('close', () => {
+    // A redirect that a hook has only prepared refuses nothing, since the handler may still run.
+    const isDecided = raw.headersSent || raw.statusCode >= 400
+    if (isDecided && isRefusal(request, raw.statusCode)) removeFiles(request)
+  })
   const reception = receive()
   receptions.set(request, reception)
   return reception
