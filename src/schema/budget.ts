@@ -1,10 +1,13 @@
 import { FormError } from '../core/errors.js'
+import { toSlot } from '../nest/branch.js'
 import { tooManyContainers } from '../nest/guards.js'
 import { SCHEMA_CONTAINERS } from '../nest/options.js'
 
 const DEFAULT_UNITS = 4_000_000
 /** Real forms seldom have more levels than this. */
 export const USUAL_LEVELS = 4
+/** V8 stores an object's indices in an array, unless one is further than this from the one before. */
+const WIDEST_GAP = 1024
 
 /** The ways in which data can outgrow its form's fields, weighed by the memory that a schema may need for them. */
 export const enum Weight {
@@ -16,8 +19,8 @@ export const enum Weight {
   Merge = 8,
   /** A missing member that may become an issue or not, as only the schema can tell. */
   Undecided = 20,
-  /** Each level by which a value lies unusually deep. A schema copies an issue's path at every level. */
-  ExtraLevel = 16,
+  /** Each level by which a value lies unusually deep. An issue with it has a longer path. */
+  ExtraLevel = 5,
   /** This allows as many values as a form may have fields. */
   JsonValue = 40,
 }
@@ -47,10 +50,25 @@ export class Budget {
     if (++this.#containers > this.#mostContainers) throw tooManyContainers(this.#mostContainers)
   }
 
+  /** Charges for the slots that would lie between an object's indices, which come first among its keys. */
+  chargeEmptySlots(object: object): void {
+    if (Array.isArray(object)) return
+    let lastIndex = 0
+    for (const name in object) {
+      const index = toSlot(name)
+      if (typeof index !== 'number' || index - lastIndex > WIDEST_GAP) return
+      this.spend(Weight.EmptySlot * (index - lastIndex))
+      lastIndex = index
+    }
+  }
+
   spend(units: number): void {
     this.#units += units
-    if (this.#units <= DEFAULT_UNITS * this.scale) return
-    const reason = 'The form makes too many values for its schema to check'
-    throw new FormError('ERR_FORM_TOO_MANY_FIELDS', reason, { option: 'containers' })
+    if (this.#units > DEFAULT_UNITS * this.scale) throw tooManyValues()
   }
+}
+
+export function tooManyValues(): FormError {
+  const reason = 'The form makes too many values for its schema to check'
+  return new FormError('ERR_FORM_TOO_MANY_FIELDS', reason, { option: 'containers' })
 }

@@ -1,18 +1,15 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
 import { isObject, type Rule } from '../core/check-options.js'
-import { FormError, type FormIssue } from '../core/errors.js'
+import type { FormIssue } from '../core/errors.js'
 import { DEFAULT_DEPTH, type NestOptions } from '../nest/options.js'
 import { Tree } from '../nest/tree.js'
 import { Budget } from './budget.js'
 import { Conversion } from './conversion.js'
-import { invalidForm } from './invalid.js'
-import { runWatched } from './misses.js'
+import { invalidForm, LEFT_OUT } from './invalid.js'
+import { isSkipMark } from './metering/part.js'
+import { runBounded } from './run.js'
 import { type Shape, shapeOf } from './shape.js'
 import { Spelling } from './spelling.js'
-import { MOST_FAULTS, type Survey, survey } from './survey.js'
-import { runSchema } from './zod.js'
-
-const UNSURVEYED: Survey = { faults: undefined, undescribed: [] }
 
 export const SCHEMA: Rule = [
   'a Standard Schema',
@@ -51,22 +48,9 @@ export class CheckedTree<Output> extends Tree {
       const spelling = new Spelling(keys, firstSegment, this.#options)
       throw invalidForm(spellIssues(result.issues ?? [], conversion, spelling, data))
     }
-    const isLarge = budget.sizeWith(keys.length) > MOST_FAULTS
-    const { faults, undescribed } = isLarge || conversion.hasUncounted ? survey(data, this.#shape, budget) : UNSURVEYED
-    if (faults) return settle({ issues: faults })
-    const files = conversion.unplacedFiles
-    const isWatched = files.length + undescribed.length > 0
-    const result = isWatched
-      ? runWatched(this.#schema, data, files, undescribed, budget)
-      : runSchema(this.#schema, data)
-    return 'then' in result ? result.then(settle, isLarge ? refuseOverflow : undefined) : settle(result)
+    const result = runBounded(this.#schema, data, keys.length, conversion, budget)
+    return 'then' in result ? result.then(settle) : settle(result)
   }
-}
-
-/** Zod passes all the issues of a list as the arguments of one call, and rejects if they do not fit on the stack. */
-function refuseOverflow(cause: unknown): never {
-  if (!(cause instanceof RangeError)) throw cause
-  throw new FormError('ERR_FORM_TOO_MANY_FIELDS', 'The form has more issues than its schema can report', { cause })
 }
 
 /** The conversion's issues, and then the schema's. It is a generator, because an error has room for only so many. */
@@ -84,7 +68,9 @@ function* spellIssues(
   for (const issue of found) {
     const path = Array.from(issue.path ?? [], (step) => (isObject(step) ? step.key : step))
     // At a refused place the schema saw only a placeholder, so its own issue there would mislead.
-    if (!refused.has(pathId(path))) yield { key: spelling.keyAt(path, data, conversion), path, message: issue.message }
+    if (isSkipMark(issue)) yield LEFT_OUT
+    else if (!refused.has(pathId(path)))
+      yield { key: spelling.keyAt(path, data, conversion), path, message: issue.message }
   }
 }
 

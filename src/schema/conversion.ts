@@ -40,6 +40,8 @@ export class Conversion {
   readonly issues: Issue[] = []
   /** Whether the budget's size understates the schema's work, since some values lie deep or were not converted. */
   hasUncounted = false
+  /** About how long all the text is. */
+  characters = 0
   /** The files that may be meant as JSON or go to a `preprocess`, where the shape does not tell what is wanted. */
   readonly unplacedFiles: object[] = []
   readonly #tree: Tree
@@ -78,6 +80,7 @@ export class Conversion {
     if (looksLikeList && lists.length > 0) return this.#toList(child, lists)
     if (objects.length > 0 && (child.keyed || !(child instanceof KeyBranch && child.appended))) {
       const members = child.toMembers()
+      if (child.indices > 0) this.#budget.chargeEmptySlots(members)
       for (const { properties } of objects) this.#budget.places += properties.size
       return this.#toObject(members, chooseVariant(objects, members, this.#budget))
     }
@@ -87,6 +90,7 @@ export class Conversion {
   #convertAt(step: PropertyKey, child: Child, shape: Shape, mayWrap = true): unknown {
     // Most values are text that converts at once, and need no path.
     const plain = typeof child === 'string' ? fromText(child, shape) : undefined
+    if (typeof plain === 'string') this.characters += plain.length
     if (plain !== undefined) return plain
     if (this.#path.push(step) >= USUAL_LEVELS) this.hasUncounted = true
     const value = this.convert(child, shape, mayWrap)
@@ -95,6 +99,7 @@ export class Conversion {
   }
 
   #fromText(text: string, shape: Shape, mayWrap: boolean): unknown {
+    this.characters += text.length
     const value = fromText(text, shape)
     if (value !== undefined || text === '') return value
     if (takesStructure(shape) && LOOKS_LIKE_JSON.test(text)) {
@@ -118,6 +123,7 @@ export class Conversion {
     // Clients that send a list as one part for each item send a list of one as a single part.
     const isItem = lists.length > 0 && objects.length === 0 && (takes & ~Takes.Null) === 0
     const result = isItem && value !== null && !Array.isArray(value) ? [value] : value
+    for (const container of containersIn(result)) this.#budget.chargeEmptySlots(container)
     if (isObject(result)) this.#noteOrigins(result, 'json')
     return result
   }
@@ -141,8 +147,9 @@ export class Conversion {
   #asSent(branch: Branch<Leaf>): unknown {
     this.hasUncounted = true
     const value = this.#tree.toValue(branch)
-    for (const container of (this.#hasAttachments ? containersIn(value) : []) as Record<string, unknown>[]) {
-      for (const [name, member] of Object.entries(container)) {
+    for (const container of containersIn(value) as Record<string, unknown>[]) {
+      this.#budget.chargeEmptySlots(container)
+      for (const [name, member] of this.#hasAttachments ? Object.entries(container) : []) {
         if (member instanceof JsonPart) container[name] = member.sent
         if (isJsonFile(container[name])) this.unplacedFiles.push(container[name])
       }

@@ -6,7 +6,11 @@ const MOST_BYTES = 64_000
 /** Some messages quote a whole value, or list every unknown key. */
 const LONGEST_MESSAGE = 1000
 
-const LEFT_OUT: FormIssue = Object.freeze({ key: '', path: Object.freeze([]), message: 'More issues were left out' })
+export const LEFT_OUT: FormIssue = Object.freeze({
+  key: '',
+  path: Object.freeze([]),
+  message: 'More issues were left out',
+})
 
 /**
  * The `ERR_FORM_INVALID` for these issues. It takes only as many as fit, and then says that there are more.
@@ -16,7 +20,10 @@ export function invalidForm(found: Iterable<FormIssue>): FormError {
   const issues: FormIssue[] = []
   let bytes = 0
   let hasMore = false
-  for (const { key, path, message } of found) {
+  for (const each of found) {
+    hasMore ||= each === LEFT_OUT
+    if (each === LEFT_OUT) continue
+    const { key, path, message } = each
     const isLong = message.length > LONGEST_MESSAGE
     const issue = { key, path, message: isLong ? `${message.slice(0, LONGEST_MESSAGE)}...` : message }
     // The error repeats the first issue's key.

@@ -30,14 +30,6 @@ export interface Keywords {
   opaque?: boolean
   /** The user's function converts what was sent. */
   preprocessed?: boolean
-  /** The schema goes on to check a missing value, so only running it can tell whether that is an issue. */
-  undecided?: boolean
-  /** The schema puts a value of its own in place of one that it refuses. */
-  fallback?: boolean
-  /** A union that tries each of its members, and not only the one that a tag names. */
-  triedInTurn?: boolean
-  /** For a string or a number, the place of its own schema among the description's `checks`. */
-  check?: number
 }
 
 export type JsonSchema = Keywords | boolean

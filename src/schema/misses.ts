@@ -1,12 +1,10 @@
-// Where JSON Schema says nothing, as of Zod 3 or behind a pipe, we can still see what a schema looks for in a value.
+// Where JSON Schema says nothing, we can still see what a schema looks for in a value.
 // A look-up that an object cannot answer goes on to its prototype, so a proxy stands there while the schema runs.
-import type { StandardSchemaV1 } from '@standard-schema/spec'
 import { isObject } from '../core/check-options.js'
 import { isContainer } from '../core/kinds.js'
 import { type Budget, Weight } from './budget.js'
 import type { Issue } from './conversion.js'
 import type { Result } from './description.js'
-import { runSchema } from './zod.js'
 
 /** What a transform reads of a file that it wants. A check that refuses the file reads its size and type too. */
 const USES = /^(name|arrayBuffer|bytes|slice|stream|text)$/
@@ -16,7 +14,7 @@ const prototypes = new WeakMap<object, object>()
 
 /** Runs a schema, and lets it lose none of the `files`. Each member that it misses in the `objects` is charged for. */
 export async function runWatched(
-  schema: StandardSchemaV1,
+  run: () => Result | Promise<Result>,
   data: unknown,
   files: object[],
   objects: object[],
@@ -38,8 +36,7 @@ export async function runWatched(
     setPrototype(file, (real) => spy(Object.create(real), note))
   }
   try {
-    // The code that Zod compiles for a synchronous run does not ask whether a member is there.
-    const result = await runSchema(schema, data, false)
+    const result = await run()
     if (result.issues || searched.size === 0) return result
     for (const [file, count] of uses) if (count > 0) searched.delete(file)
     for (const kept of objectsIn(result.value)) searched.delete(kept)

@@ -1,6 +1,5 @@
 // What a schema wants at each place, worked out once from its JSON Schema.
 import type { StandardSchemaV1 } from '@standard-schema/spec'
-import type { Check, Description } from './description.js'
 import { alternativesOf, type JsonSchema, type Keywords, typesOf } from './json-schema.js'
 import { describeSchema } from './libraries.js'
 
@@ -26,12 +25,8 @@ export interface Shape {
   takes: number
   /** The values that it lists, as an enum or a constant. */
   literals: Set<unknown>
-  /** Whether the schema puts a value of its own in place of a missing one, and perhaps of a bad one. */
-  hasFallback: boolean
-  /** Whether the schema goes on to check a missing value, so that it may be an issue although it is not required. */
-  isUndecided: boolean
-  /** One for each kind of string or number that it takes; `undefined` for a kind that cannot be checked by itself. */
-  checks: (Check | undefined)[]
+  /** Whether the schema puts a value of its own in place of a missing one. */
+  hasDefault: boolean
   files: FileShape[]
   lists: ListShape[]
   objects: ObjectShape[]
@@ -52,8 +47,6 @@ export interface ObjectShape {
   required: string[]
   /** Its properties that every ordinary object inherits, such as `constructor`. */
   inherited: string[]
-  /** Whether it is a member of a union which tries it on every value. */
-  isTriedInTurn: boolean
 }
 
 /** For a place of which the schema says nothing. What the form has there stays as it is. */
@@ -73,8 +66,8 @@ const shapes = new WeakMap<StandardSchemaV1, Shape>()
 export function shapeOf(schema: StandardSchemaV1): Shape {
   let shape = shapes.get(schema)
   if (shape === undefined) {
-    const description = describeSchema(schema)
-    shape = description === undefined ? ANYTHING : new ShapeReader(description).read(description.root)
+    const root = describeSchema(schema)
+    shape = root === undefined ? ANYTHING : new ShapeReader(root).read(root)
     shapes.set(schema, shape)
   }
   return shape
@@ -87,9 +80,7 @@ export function anyOf(choices: Shape[]): Shape {
   return {
     takes: known.reduce((takes, shape) => takes | shape.takes, 0),
     literals: new Set(known.flatMap((shape) => [...shape.literals])),
-    hasFallback: known.some((shape) => shape.hasFallback),
-    isUndecided: known.some((shape) => shape.isUndecided),
-    checks: known.flatMap((shape) => shape.checks),
+    hasDefault: known.some((shape) => shape.hasDefault),
     files: known.flatMap((shape) => shape.files),
     lists: [...new Set(known.flatMap((shape) => shape.lists))],
     objects: [...new Set(known.flatMap((shape) => shape.objects))],
@@ -132,16 +123,7 @@ export function takesStructure({ lists, objects }: Shape): boolean {
 }
 
 function emptyShape(): Shape {
-  return {
-    takes: 0,
-    literals: new Set(),
-    hasFallback: false,
-    isUndecided: false,
-    checks: [],
-    files: [],
-    lists: [],
-    objects: [],
-  }
+  return { takes: 0, literals: new Set(), hasDefault: false, files: [], lists: [], objects: [] }
 }
 
 /** JSON Schema drops a pattern's flags. `\p{L}` needs the `u` flag, and `\-` is an error with it. */
@@ -154,12 +136,12 @@ function toRegExp(pattern: string): RegExp {
 }
 
 class ShapeReader {
-  readonly #description: Description
+  readonly #root: Keywords
   /** A shape is entered here before its children are read, so a recursive schema gives a cycle of shapes. */
   readonly #shapes = new Map<JsonSchema, Shape>()
 
-  constructor(description: Description) {
-    this.#description = description
+  constructor(root: Keywords) {
+    this.#root = root
   }
 
   read(schema: JsonSchema | undefined): Shape {
@@ -167,9 +149,9 @@ class ShapeReader {
     if (!schema) return UNKNOWN
     let shape = this.#shapes.get(schema)
     if (shape === undefined) {
-      shape = { ...emptyShape(), isUndecided: schema.undecided === true }
+      shape = emptyShape()
       this.#shapes.set(schema, shape)
-      for (const alternative of alternativesOf(schema, this.#description.root)) this.#allow(shape, alternative)
+      for (const alternative of alternativesOf(schema, this.#root)) this.#allow(shape, alternative)
     }
     return shape
   }
@@ -178,9 +160,7 @@ class ShapeReader {
     const literals = 'const' in keywords ? [keywords.const] : keywords.enum
     const forbidsNull = typeof keywords.not === 'object' && keywords.not.type === 'null'
     const types = typesOf(keywords)?.filter((type) => !(forbidsNull && type === 'null'))
-    shape.hasFallback ||= 'default' in keywords || keywords.fallback === true
-    const check = this.#description.checks[keywords.check ?? -1]
-    if (check || (!literals && types?.some((type) => type === 'string' || type === 'number'))) shape.checks.push(check)
+    shape.hasDefault ||= 'default' in keywords
     if (keywords.preprocessed) shape.takes |= Takes.AsSent | Takes.AnyText
     if (literals) {
       for (const literal of literals) {
@@ -213,7 +193,6 @@ class ShapeReader {
       rest: this.read(additionalProperties),
       required,
       inherited: Object.keys(properties).filter((name) => name in Object.prototype),
-      isTriedInTurn: keywords.triedInTurn === true,
     }
   }
 }

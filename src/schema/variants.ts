@@ -36,7 +36,7 @@ function countContradictions({ properties }: ObjectShape, members: Members): num
   return count
 }
 
-export function countMissing(variant: ObjectShape, members: Members): number {
+function countMissing(variant: ObjectShape, members: Members): number {
   return variant.required.filter((name) => !Object.hasOwn(members, name) && !mayBeUnsent(memberShape(variant, name)))
     .length
 }
@@ -63,6 +63,5 @@ function merge(variants: ObjectShape[], members: Members, budget: Budget): Objec
     rest: anyOf(variants.map((variant) => variant.rest)),
     required,
     inherited: variants.flatMap((variant) => variant.inherited),
-    isTriedInTurn: false,
   }
 }

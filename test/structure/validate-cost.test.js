@@ -3,9 +3,11 @@ import { execFile } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import { toStandardJsonSchema } from '@valibot/to-json-schema'
+import { type } from 'arktype'
 import * as v from 'valibot'
 import { expect, test, vi } from 'vitest'
 import { z } from 'zod'
+import { z as z3 } from 'zod/v3'
 import { FORMS } from '../support/costly-forms.js'
 import { read, refusal } from '../support/schemas.js'
 
@@ -51,23 +53,43 @@ test.each([
   expect(await read(emptyRows(30_000), schema)).toEqual({ items: Array(30_000).fill({ x: 0 }) })
 })
 
-test('the schema runs once, or not at all if too many values are missing', async () => {
-  const check = vi.fn(() => true)
-  const schema = z.object({ items: z.array(z.object({ sku: z.string() }).catch(null)) }).refine(check)
+test.each([
+  ['Zod', z.object({ items: z.array(z.object({ sku: z.string() }).catch(null)) })],
+  ['Zod 3', z3.object({ items: z3.array(z3.object({ sku: z3.string() }).catch(null)) })],
+  ['Valibot', toStandardJsonSchema(v.object({ items: v.array(v.fallback(v.object({ sku: v.string() }), null)) }))],
+])('%s: any number of rows may be faulty where each has a fallback', async (_name, schema) => {
+  expect(await read(emptyRows(60_000), schema)).toEqual({ items: Array(60_000).fill(null) })
+})
+
+test.each([
+  ['Zod', z.object({ items: z.array(z.union([z.object({ n: z.literal(true) }), z.object({})])) })],
+  [
+    'Valibot',
+    toStandardJsonSchema(v.object({ items: v.array(v.union([v.object({ n: v.literal(true) }), v.object({})])) })),
+  ],
+  ['ArkType', type({ items: type({ n: 'true' }).or({ 'm?': 'string' }).array() })],
+])('%s: rows may fit another member of a union than their keys suggest', async (_name, schema) => {
+  expect((await read('items[][n]=maybe&'.repeat(60_000), schema)).items).toHaveLength(60_000)
+})
+
+test('a schema that cannot be metered runs once, or not at all if too many values are missing', async () => {
+  const row = { type: 'object', properties: { sku: { type: 'string' } }, required: ['sku'] }
+  const input = () => ({ type: 'object', properties: { items: { type: 'array', items: row } } })
+  const validate = vi.fn((value) => ({ value }))
+  const schema = { '~standard': { version: 1, vendor: 'lenient', validate, jsonSchema: { input } } }
   expect((await read(emptyRows(25_000), schema)).items).toHaveLength(25_000)
   const { issues } = await refusal(emptyRows(25_001), schema)
   expect(issues[0]).toEqual({ key: 'items[][sku]', path: ['items', 0, 'sku'], message: 'Expected a value' })
-  expect(check).toHaveBeenCalledOnce()
+  expect(validate).toHaveBeenCalledOnce()
   expect((await read(emptyRows(25_001), schema, { containers: 500_000 })).items).toHaveLength(25_001)
 })
 
-const Wide = z.object(Object.fromEntries(Array.from({ length: 100 }, (_, at) => [`c${at}`, z.string()])))
+const Wide = type(Object.fromEntries(Array.from({ length: 100 }, (_, at) => [`c${at}`, 'string'])))
 test.each([
-  ['keys', emptyRows(300), z.array(Wide)],
-  ['JSON', `items=[${Array(300).fill('{}')}]`, z.array(Wide)],
-  ['keys behind preprocess', emptyRows(300), z.preprocess((rows) => rows, z.array(Wide))],
-])('a few wide rows, sent as %s, count by all that they lack', async (_name, body, items) => {
-  const { issues } = await refusal(body, z.object({ items }))
+  ['keys', emptyRows(300)],
+  ['JSON', `items=[${Array(300).fill('{}')}]`],
+])('a few wide rows, sent as %s, count by all that they lack', async (_name, body) => {
+  const { issues } = await refusal(body, type({ items: Wide.array() }))
   expect(issues[0]).toMatchObject({ path: ['items', 0, 'c0'], message: 'Expected a value' })
 })
 
@@ -78,15 +100,24 @@ test('containers raises the bound on values', async () => {
   expect((await read(body, schema, { containers: 1_000_000 })).items).toHaveLength(200_000)
 })
 
-test("a value that fails a built-in check gets the schema's own words, and no refinement runs", async () => {
-  const refine = vi.fn(() => true)
-  const zod = z.object({ n: z.array(z.string().min(2, 'Short').refine(refine)) })
-  const valibot = toStandardJsonSchema(v.object({ n: v.array(v.pipe(v.string(), v.minLength(2, 'Short'))) }))
-  for (const schema of [zod, valibot]) {
-    const { issues } = await refusal(`n=ok${'&n=x'.repeat(25_001)}`, schema)
-    expect(issues[0]).toEqual({ key: 'n', path: ['n', 1], message: 'Short' })
-  }
-  expect(refine).not.toHaveBeenCalled()
+test('containers raises the bound on work', async () => {
+  const options = Array.from({ length: 100 }, (_, at) => [`c${at}`, z.string().optional()])
+  const schema = z.object({ items: z.array(z.object(Object.fromEntries(options))) })
+  expect(await refusal(emptyRows(40_000), schema)).toMatchObject({ status: 413, option: 'containers' })
+  expect((await read(emptyRows(40_000), schema, { containers: 500_000 })).items).toHaveLength(40_000)
+})
+
+test.each([
+  ['Zod', z.object({ n: z.array(z.string().min(2, 'Short')) })],
+  ['Zod 3', z3.object({ n: z3.array(z3.string().min(2, 'Short')) })],
+  ['Valibot', toStandardJsonSchema(v.object({ n: v.array(v.pipe(v.string(), v.minLength(2, 'Short'))) }))],
+  ['ArkType', type({ n: type('string >= 2').configure({ message: 'Short' }).array() })],
+])("%s: a form with very many faults gets the schema's own words for the first", async (_name, schema) => {
+  const { issues, message } = await refusal(`n=ok${'&n=x'.repeat(50_000)}`, schema)
+  expect(issues[0]).toEqual({ key: 'n', path: ['n', 1], message: 'Short' })
+  expect(new Set(issues.slice(0, -1).map((issue) => issue.message))).toEqual(new Set(['Short']))
+  expect(issues.at(-1)).toEqual({ key: '', path: [], message: 'More issues were left out' })
+  expect(message).toMatch(/and more that were left out/)
 })
 
 test.each([
