@@ -59,6 +59,7 @@ export class Driver implements Receiver {
   readonly #sink: Sink
   readonly #options: TokenizerOptions
   readonly #pending = new Queue<unknown>()
+  readonly #origin: Source
   #planner: Planner
   /** The source, behind whatever counts and decompresses its bytes. */
   #source: Source
@@ -74,7 +75,7 @@ export class Driver implements Receiver {
   /** The options have been checked. */
   constructor(source: Source, planner: Planner, options: TokenizerOptions, sink: Sink) {
     const { onBytes } = options
-    this.#source = source
+    this.#source = this.#origin = source
     this.#planner = planner
     this.#options = onBytes ? { ...options, onBytes: (bytes) => this.waitFor(onBytes(bytes)) } : options
     this.#sink = sink
@@ -83,6 +84,11 @@ export class Driver implements Receiver {
   /** The bytes of the body so far, as they were sent. */
   get received(): number {
     return this.#wire?.bytes ?? this.tokenizer?.offset ?? 0
+  }
+
+  /** What a reader has to await before it lets its caller answer a body that it has given up. A signal does not wait. */
+  get draining(): Promise<void> | undefined {
+    return this.#signals?.some((signal) => signal.aborted) ? undefined : this.#origin.draining
   }
 
   /** Makes the plan and starts reading. Only the first call does anything. */

@@ -27,7 +27,7 @@ export class PollingIterator<Item> implements AsyncIterableIterator<Item> {
         const step = this.#step()
         if (step !== undefined) return Promise.resolve(step)
       } catch (error) {
-        return Promise.reject(error)
+        return new Promise((_, reject) => this.#reject(reject, error))
       }
     }
     return new Promise((resolve, reject) => {
@@ -39,6 +39,7 @@ export class PollingIterator<Item> implements AsyncIterableIterator<Item> {
   async return(): Promise<Step<Item>> {
     this.#finish()
     this.#serve()
+    await this.#source.draining
     return { value: undefined, done: true }
   }
 
@@ -56,10 +57,16 @@ export class PollingIterator<Item> implements AsyncIterableIterator<Item> {
       const waiter = this.#waiters.shift()
       this.#finish(error)
       if (waiter === undefined) throw error
-      waiter.reject(error)
+      this.#reject(waiter.reject, error)
     }
     this.#finish()
     return { value: undefined, done: true }
+  }
+
+  #reject(reject: (error: unknown) => void, error: unknown): void {
+    const { draining } = this.#source
+    if (draining) draining.then(() => reject(error))
+    else reject(error)
   }
 
   #serve(): void {

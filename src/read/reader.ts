@@ -23,6 +23,8 @@ export interface Pollable<Item> {
   wait(wake: () => void): void
   /** Lets go of the source and the signal. Whatever is still open fails with the reason. */
   stop(reason?: unknown): void
+  /** After `stop`, what has to be awaited before the caller may answer, if anything has. */
+  readonly draining?: Promise<void> | undefined
   /** Skips the streamed value that was given last, unless somebody is reading it. */
   skipUnread?(): void
 }
@@ -71,6 +73,10 @@ export class Reader<Stream> implements Pollable<AnyField<Stream>>, Sink, Handler
   /** A consumer counts its own work here, so that the event loop gets its turns. */
   get pacer(): Pacer {
     return this.#driver.pacer
+  }
+
+  get draining(): Promise<void> | undefined {
+    return this.#driver.draining
   }
 
   /** Whether nothing is left to poll but the end or the fault. */

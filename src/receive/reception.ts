@@ -198,6 +198,7 @@ export class Reception {
     if (error instanceof FormError && error.issues)
       Object.defineProperty(error, 'form', { value: this.#form, configurable: true })
     await storing.undo(error)
+    await driver.draining
     return error
   }
 }

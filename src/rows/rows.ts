@@ -78,6 +78,10 @@ class RowReader implements Pollable<Row<unknown>> {
     this.#createBuilder = createBuilder
   }
 
+  get draining(): Promise<void> | undefined {
+    return this.#fields.draining
+  }
+
   poll(): Row<unknown> | undefined | typeof END {
     const fields = this.#fields
     if (this.#checked) {

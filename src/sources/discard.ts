@@ -3,6 +3,7 @@
 import type { Chunk } from '../core/bytes.js'
 import { ignore } from '../core/errors.js'
 import { MiB } from '../core/limits.js'
+import { holdEnd, losesEarlyAnswer } from './bun.js'
 import {
   divert,
   hasAllItsBytes,
@@ -11,6 +12,7 @@ import {
   isServerListening,
   isServerSocket,
   onAnswered,
+  openAnswer,
   type ServerSocket,
   undoDump,
   wasDiscarded,
@@ -30,10 +32,13 @@ export function discard(request: NodeStream, socket: NodeStream | null | undefin
   if (discarded.has(request)) return
   discarded.add(request)
   const connection = http2StreamOf(request) ?? socket
-  const ended = !request.complete && isServerSocket(connection) ? lingerOnClose(connection) : ignore
+  const ended = !request.complete && isServerSocket(connection) ? keepOpen(request, connection) : ignore
   let left = DISCARD_BYTES
   const take = (chunk: Chunk): boolean => {
-    if (left >= 0 && left < chunk.length) setTimeout(() => connection?.destroy?.(), GRACE_MS)
+    if (left >= 0 && left < chunk.length) {
+      if (losesEarlyAnswer(request)) ended()
+      setTimeout(() => connection?.destroy?.(), GRACE_MS)
+    }
     left -= chunk.length
     return left >= 0
   }
@@ -73,15 +78,26 @@ export function discardIfLeft(request: NodeStream, socket: NodeStream | null | u
  * HTTP/1.0. This makes it close in stages instead (RFC 9112, section 9.6): the client gets its EOF at once, but we
  * go on reading. Call the returned function when the body has ended, to let the socket close.
  */
-function lingerOnClose(socket: ServerSocket): () => void {
+function keepOpen(request: NodeStream, socket: ServerSocket): () => void {
+  const response = losesEarlyAnswer(request) ? openAnswer(request, socket) : undefined
+  if (response) {
+    // Bun drops the rest of a destroyed request unseen, so a pause is the only sign of its end.
+    const answer = holdEnd(response, () => onIdle(socket, request.destroyed ? GRACE_MS : IDLE_CHECK_MS, answer))
+    socket.on('close', answer)
+    return answer
+  }
   return interceptClose(socket, () => {
     socket.end()
-    let { bytesRead } = socket
-    const timer = setInterval(() => {
-      // The server's `requestTimeout` limits a client that sends slowly, but only while the server is listening.
-      if (socket.bytesRead === bytesRead || !isServerListening(socket)) socket.destroy()
-      bytesRead = socket.bytesRead
-    }, IDLE_CHECK_MS)
-    socket.on('close', () => clearInterval(timer))
+    onIdle(socket, IDLE_CHECK_MS, () => socket.destroy())
   })
+}
+
+function onIdle(socket: ServerSocket, interval: number, listener: () => void): void {
+  let { bytesRead } = socket
+  const timer = setInterval(() => {
+    // The server's `requestTimeout` limits a client that sends slowly, but only while the server is listening.
+    if (socket.bytesRead === bytesRead || !isServerListening(socket)) listener()
+    bytesRead = socket.bytesRead
+  }, interval)
+  socket.on('close', () => clearInterval(timer))
 }

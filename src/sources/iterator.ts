@@ -1,4 +1,5 @@
 import { ignore } from '../core/errors.js'
+import { losesEarlyAnswer } from './bun.js'
 import type { Message, Receiver, Source } from './source.js'
 
 interface Step {
@@ -9,6 +10,7 @@ interface Step {
 /** A source that is asked for one item at a time. It runs without a promise for as long as its items are there. */
 export abstract class PulledSource implements Source {
   message: Message | undefined
+  draining: Promise<void> | undefined
   abstract readonly owned: boolean
   #receiver: Receiver | undefined
 
@@ -45,7 +47,8 @@ export abstract class PulledSource implements Source {
   release(): void {
     this.#receiver = undefined
     // If cancelling fails, there is nobody left to report that to.
-    new Promise((resolve) => resolve(this.cancel())).catch(ignore)
+    const cancelling = new Promise((resolve) => resolve(this.cancel())).then(ignore, ignore)
+    if (losesEarlyAnswer(this.message)) this.draining = cancelling
   }
 
   #pass({ done, value }: Step): boolean {

@@ -12,6 +12,7 @@ export interface NodeStream {
   readonly headers?: HeadersLike
   readonly method?: string | null
   readonly httpVersionMajor?: number
+  readonly httpVersion?: string
   readonly complete?: boolean
   readonly socket?: NodeStream | null
   /** The stream beneath an HTTP/2 request. */

@@ -1,7 +1,8 @@
 import type { Writable } from 'node:stream'
 import { aborted, leavesBodyAlone } from '../core/errors.js'
+import { losesEarlyAnswer } from './bun.js'
 import { discard, discardIfLeft } from './discard.js'
-import { claim } from './node-internals.js'
+import { claim, onAnswered } from './node-internals.js'
 import { isRequest, messageOf, type NodeStream } from './node-stream.js'
 import { lossOf, watchEnding } from './node-watch.js'
 import { presetBody } from './preset-body.js'
@@ -34,6 +35,8 @@ export class PipedSource extends WrittenSource {
       else discard(stream, socket)
     }
     parser.on('unpipe', unpiped)
+    // A loop may get its error, and answer, before `pipe` has heard of it.
+    if (losesEarlyAnswer(stream)) onAnswered(stream, socket, () => parser.destroyed && stream.unpipe?.(parser))
     claim(stream)
     watchEnding(stream, (cause) => isPiped && this.receiver?.die(aborted(cause)))
     if (!parser.destroyed) return

@@ -31,6 +31,8 @@ export interface Source {
   message?: Message | undefined
   /** Whether the receiver owns each chunk. If not, the chunk is borrowed, and its bytes may change after `write`. */
   readonly owned: boolean
+  /** Set by `release` where an answer would be lost if it came before this resolves. */
+  draining?: Promise<void> | undefined
   /** Throws if something else has had the body. Reading what is left would give a wrong form, or wait for ever. */
   checkUnread?(): void
   /** Takes the stream. Items may come from now on, and do after `resume`. */

@@ -131,7 +131,9 @@ export class FormParser<
   override _destroy(error: Error | null, callback: Callback): void {
     this.#reader.stop(error ?? undefined)
     this.#source.forget()
-    callback(error)
+    // The headers may be refused during `pipe`, and Bun's `forEach` and its like listen for errors only from a microtask.
+    if (error && this.#reader.plan === undefined) queueMicrotask(() => callback(error))
+    else callback(error)
     if (!this.writableFinished) this.#source.resume(error ?? stoppedEarly())
     this.#callFinish(error)
   }
