@@ -1,6 +1,6 @@
 // What ArkType needs in order to be described in full, and to stop early on a form with many faults.
 import type { StandardSchemaV1 } from '@standard-schema/spec'
-import type { Describe } from './description.js'
+import type { Describe, Result } from './description.js'
 import type { Keywords } from './json-schema.js'
 
 /** What ArkType hands to a morph. The schemas that follow in the same pipe go on with it. */
@@ -11,10 +11,7 @@ interface Traversal {
 
 interface ArkType extends StandardSchemaV1 {
   $: { type(definition: string): ArkType }
-  /** What it takes in. That is the schema itself unless it has a morph or a default. */
-  in: ArkType
-  allows(data: unknown): boolean
-  pipe(morph: (data: unknown, traversal: Traversal) => unknown, next: StandardSchemaV1): ArkType
+  pipe(morph: (getData: () => unknown, traversal: Traversal) => unknown, next: StandardSchemaV1): ArkType
 }
 
 /** More than an error has room for. */
@@ -29,20 +26,21 @@ export function describeArkType(describe: Describe): Keywords {
   return describe({ fallback })
 }
 
-/** For a schema of ArkType's that may refuse the data, one that looks for only so many issues. Otherwise the same schema. */
-export function stoppingEarly(schema: StandardSchemaV1, data: unknown): StandardSchemaV1 {
-  if (schema['~standard'].vendor !== 'arktype' || !('$' in schema)) return schema
-  const type = schema as ArkType
-  // ArkType 2 clones what goes through a morph, so ours is not added where the data can come back as it is.
-  if (type.in === type && type.allows(data)) return schema
-  const piped = pipes.get(type) ?? type.$.type('unknown').pipe(failFastLater, type)
-  pipes.set(type, piped)
-  return piped
+export function isArkType(schema: StandardSchemaV1): schema is ArkType {
+  return schema['~standard'].vendor === 'arktype' && '$' in schema
+}
+
+/** Runs a schema so that it looks for only so many issues. */
+export function runStoppingEarly(schema: ArkType, data: unknown): Result | Promise<Result> {
+  const piped = pipes.get(schema) ?? schema.$.type('unknown').pipe(failFastLater, schema)
+  pipes.set(schema, piped)
+  // ArkType 2 would clone an object that goes to a morph, and its files with it.
+  return piped['~standard'].validate(() => data)
 }
 
 /** By itself, ArkType stops at the first issue only within a member of a union. */
-function failFastLater(data: unknown, traversal: Traversal): unknown {
+function failFastLater(getData: () => unknown, traversal: Traversal): unknown {
   const get = (): boolean => traversal.currentBranch !== undefined || traversal.errors.count > MOST_ISSUES
   Object.defineProperty(traversal, 'failFast', { get })
-  return data
+  return getData()
 }

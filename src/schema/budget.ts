@@ -15,6 +15,8 @@ export const enum Weight {
   EmptySlot = 1,
   /** A `false`, list or object that stands for an input which was not sent. */
   Unsent = 4,
+  /** A missing member to which the schema gives a default. */
+  Default = 6,
   /** One property of one object, where several objects of a union fit and have to be merged. */
   Merge = 8,
   /** A missing member that may become an issue or not, as only the schema can tell. */

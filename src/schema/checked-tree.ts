@@ -6,7 +6,6 @@ import { Tree } from '../nest/tree.js'
 import { Budget } from './budget.js'
 import { Conversion } from './conversion.js'
 import { invalidForm, LEFT_OUT } from './invalid.js'
-import { isSkipMark } from './metering/part.js'
 import { runBounded } from './run.js'
 import { type Shape, shapeOf } from './shape.js'
 import { Spelling } from './spelling.js'
@@ -68,7 +67,7 @@ function* spellIssues(
   for (const issue of found) {
     const path = Array.from(issue.path ?? [], (step) => (isObject(step) ? step.key : step))
     // At a refused place the schema saw only a placeholder, so its own issue there would mislead.
-    if (isSkipMark(issue)) yield LEFT_OUT
+    if (issue === LEFT_OUT) yield LEFT_OUT
     else if (!refused.has(pathId(path)))
       yield { key: spelling.keyAt(path, data, conversion), path, message: issue.message }
   }

@@ -76,7 +76,7 @@ export function survey(data: unknown, shape: Shape, budget: Budget): Survey {
       if (!members[name] && isMissing(members[name], memberShape(object, name))) note('Expected a value', name)
     }
     for (const [name, { hasDefault }] of object.properties) {
-      if (members[name] === undefined) budget.spend(hasDefault ? Weight.Unsent : 1)
+      if (members[name] === undefined) budget.spend(hasDefault ? Weight.Default : 1)
     }
     for (const name in members) visitChild(name, members[name], memberShape(object, name))
   }

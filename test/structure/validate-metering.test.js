@@ -1,9 +1,11 @@
-// A costly form goes to a metered version of its schema, which has to do what the schema itself does.
+// A costly form is checked under a meter, and the schema has to do the same as without one.
 import { execFile } from 'node:child_process'
 import { setImmediate } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { toStandardJsonSchema } from '@valibot/to-json-schema'
+import { type } from 'arktype'
 import fc from 'fast-check'
+import { validate } from 'formtap'
 import * as v from 'valibot'
 import { describe, expect, test, vi } from 'vitest'
 import { z } from 'zod'
@@ -17,6 +19,7 @@ const parse = (text) => JSON.parse(text)
 /** Every kind of part that Zod 3 and Zod 4 spell alike. */
 function zodKinds(z) {
   const Row = z.object({ a: z.string().min(2), b: z.number().optional() })
+  const Shared = z.object({ a: z.string().refine(isShort, 'Long'), b: Row.optional() })
   const Tree = z.lazy(() => z.object({ a: z.string().optional(), b: z.array(Tree).optional() }))
   return [
     z.array(Row).min(1),
@@ -33,6 +36,13 @@ function zodKinds(z) {
     z.array(z.enum(['x', 'xy']).nullable()).transform(async (items) => items.length),
     z.preprocess((value) => [value].flat(), z.array(z.coerce.number())),
     z.array(z.instanceof(Date)),
+    z.object({
+      a: z
+        .string()
+        .transform((text) => text.length)
+        .brand(),
+    }),
+    z.union([z.object({ a: z.literal('x'), b: Shared }), z.object({ a: z.literal('xy'), b: Shared })]),
     Tree,
   ]
 }
@@ -104,7 +114,19 @@ test.each(Object.keys(LIBRARIES))(
           }
         }
       }),
-      { numRuns: 300, seed: 1, examples: [[[{ a: 'xy' }]], [{ a: 'xy' }], [['x']], [[]], [{}]] },
+      {
+        numRuns: 300,
+        seed: 1,
+        examples: [
+          [[{ a: 'xy' }]],
+          [{ a: 'xy' }],
+          [['x']],
+          [[]],
+          [{}],
+          [{ a: 'xy', b: { a: 'x' } }],
+          [{ a: 'xy', b: { a: 'xy' } }],
+        ],
+      },
     )
     for (const at of plain.keys()) expect(outcomes).toContain(`${at} passes`)
   },
@@ -186,10 +208,10 @@ describe.each(Object.entries(LISTS))('%s', (_name, listOf) => {
   })
 })
 
-test('a list that gives up inside a fallback leaves no trace', async () => {
+test('a list that gives up inside a fallback does not fail the form', async () => {
   const schema = z.object({ n: z.array(z.email()).catch([]), other: z.string() })
   expect(await read(`${longList}&other=a`, schema)).toEqual({ n: [], other: 'a' })
-  expect((await refusal(longList, schema)).issues.map(({ key }) => key)).toEqual(['other'])
+  expect((await refusal(longList, schema)).issues.map(({ key }) => key)).toEqual(['other', ''])
 })
 
 test('a list that gives up with room left in the error says that issues were left out', async () => {
@@ -205,12 +227,62 @@ test('each row gets a default of its own', async () => {
   expect(new Set(items.map(({ tags }) => tags)).size).toBe(30_000)
 })
 
-test('a lazy part of Zod 3 is asked again for the next form', async () => {
+test('a list that gives up inside a union says that issues were left out', async () => {
+  const { issues } = await refusal(longList, z.object({ n: z.array(z.email()).or(z.literal('')) }))
+  expect(issues.map(({ key }) => key)).toEqual(['n', ''])
+})
+
+test('a refinement that runs in spite of issues does not see the items that were not checked', async () => {
+  const whole = vi.fn(() => true)
+  await refusal(longList, z.object({ n: z.array(z.email()) }).refine(whole, { when: () => true }))
+  expect(whole).not.toHaveBeenCalled()
+})
+
+test('a record may have one schema for its keys and its values', async () => {
+  const Id = z.int().nonnegative()
+  const schema = z.object({ to: z.record(Id, Id) })
+  const body = numbers.map((number) => `to[${number}]=7`).join('&')
+  expect(Object.keys((await read(body, schema)).to)).toEqual(numbers)
+  expect((await refusal(`${body}&to[30000]=x`, schema)).issues.map(({ key }) => key)).toEqual(['to[30000]'])
+})
+
+test('a check that rejects in a record of Zod 3, which awaits its values in turn, rejects only the call', async () => {
+  const failure = new Error('The database is down')
+  const schema = z3.record(z3.string().refine(async (text) => text !== '300' || Promise.reject(failure)))
+  await expect(read(numbers.map((number) => `k${number}=${number}`).join('&'), schema)).rejects.toBe(failure)
+  // Vitest fails the run on a rejection that is still unhandled after this turn.
+  await setImmediate()
+})
+
+test('the lists in a batch of rows share its size', async () => {
+  let pending = 0
+  let mostPending = 0
+  const check = async () => {
+    mostPending = Math.max(mostPending, ++pending)
+    await setImmediate()
+    return pending-- > 0
+  }
+  const schema = z.object({ n: z.array(z.array(z.string().refine(check))) })
+  await read(numbers.map((number) => `n[${number % 150}][]=a`).join('&'), schema)
+  expect(mostPending).toBeGreaterThan(100)
+  expect(mostPending).toBeLessThan(2000)
+})
+
+test('a lazy part of Zod 3 is asked again for each form', async () => {
   let allowed = 'a'
   const schema = z3.object({ n: z3.lazy(() => z3.literal(allowed)) })
-  expect(await read('n=a', schema)).toEqual({ n: 'a' })
+  const first = read('n=a', schema)
   allowed = 'b'
-  expect(await read('n=b', schema)).toEqual({ n: 'b' })
+  expect(await Promise.all([first, read('n=b', schema)])).toEqual([{ n: 'a' }, { n: 'b' }])
+})
+
+test("ArkType runs a narrow once for each value of a large valid form, and keeps a file's identity", async () => {
+  const narrow = vi.fn(() => true)
+  const file = new File(['a'], 'a.txt')
+  const schema = type({ n: type('string').narrow(narrow).array(), file: 'File' })
+  const data = await validate([...numbers.map((number) => ['n', number]), ['file', file]], schema)
+  expect(data.file).toBe(file)
+  expect(narrow).toHaveBeenCalledTimes(numbers.length)
 })
 
 test("Valibot's global options hold in a metered run", async () => {

@@ -96,7 +96,7 @@ export const FORMS = {
     200,
   ],
   'bad passwords': [badNumbers, table(z.object({ n: Password })), 422],
-  'as many bad passwords as are not metered': [repeat(19_900, () => 'items[]=x'), table(Password), 422],
+  'fewer bad passwords': [repeat(19_900, () => 'items[]=x'), table(Password), 422],
   'bad passwords with a refinement': [badNumbers, table(z.object({ n: Password.refine(Boolean).optional() })), 422],
   'bad passwords, Valibot': [badNumbers, valibot({ n: Word }), 422],
   'values that an async refinement refuses': [
@@ -250,7 +250,7 @@ export const FORMS = {
   'wide table of options, Valibot': [emptyRows, valibot(columns(v.optional(v.string()), 200)), 413],
   'wide table of defaults': [emptyRows, table(z.object(columns(z.array(z.string()).default([]), 200))), 413],
   'wide table of defaults, Valibot': [emptyRows, valibot(columns(v.optional(v.array(v.string()), []), 200)), 413],
-  'empty rows of members with fallbacks, Valibot': [emptyRows, valibot(columns(v.fallback(v.string(), ''))), 200],
+  'empty rows of members with fallbacks, Valibot': [emptyRows, valibot(columns(v.fallback(v.string(), ''))), 413],
   'valid table of options, Valibot': [badNumbers, valibot({ ...columns(v.optional(v.string())), n: v.string() }), 200],
   'valid table of options, ArkType': [badNumbers, arkType({ ...columns('string?'), n: 'string' }), 200],
   'valid rows that are caught': [emptyRows, table(z.object({ n: z.string() }).catch(null)), 200],
@@ -294,6 +294,51 @@ export const FORMS = {
     type({ items: type('string.json.parse').to(type(columns('string')).array()) }),
     422,
   ],
+  'a long text with a brand, Zod 3': [
+    () => `n=${'x'.repeat(8_000_000)}`,
+    z3.object({
+      n: z3
+        .string()
+        .transform((text) => text.trim())
+        .brand(),
+    }),
+    200,
+  ],
+  'empty rows for a record of fixed keys': [someEmptyRows, table(z.record(z.enum(choices), z.string())), 422],
+  'values outside a large union': [
+    repeat(19_900, () => 'items[]=x'),
+    table(z.union(choices.map((choice) => z.literal(choice)))),
+    422,
+  ],
+  'as many of those as are not metered': [
+    repeat(490, () => 'items[]=x'),
+    table(z.union(choices.map((choice) => z.literal(choice)))),
+    422,
+  ],
+  'as much text as is not metered': [
+    json(490, '{}'),
+    z.object({ items: jsonText.pipe(z.array(z.object(columns(z.string(), 100)))) }),
+    422,
+  ],
+  'empty rows with a default that is checked': [someEmptyRows, table(z.object({ row: Row.prefault({}) })), 422],
+  'many keys for an intersection': [
+    repeat(100_000, (at) => `k${at}=a`),
+    z.looseObject({}).and(z.record(z.string(), z.string())),
+    413,
+  ],
+  'empty rows of async checks that are caught': [
+    emptyRows,
+    tableOf(z.string().optional().refine(isFree).catch('')),
+    413,
+  ],
+  'valid table of blank choices': [fullRows(''), tableOf(z.enum(choices).or(z.literal(''))), 200],
+  'valid table of the last choice': [
+    fullRows('choice4'),
+    tableOf(z.union(choices.slice(0, 5).map((choice) => z.literal(choice)))),
+    200,
+  ],
+  'valid rows of defaults, ArkType': [repeat(30_000, () => 'items[][x]='), arkType(columns("string = ''")), 200],
+  'wide table of optional lists, Valibot': [emptyRows, valibot(columns(v.optional(v.array(v.string())), 500)), 413],
   'sparse records, Zod 3': [
     repeat(100_000, () => 'items[][1000]=1'),
     z3.object({ items: z3.array(z3.record(z3.string())) }),
@@ -319,6 +364,10 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) {
     peakMiB: Math.round((process.resourceUsage().maxRSS * 1024 - before.rss) / 2 ** 20),
   }
   console.log(
-    JSON.stringify({ status: error ? error.status : 200, errorBytes: JSON.stringify(error ?? '').length, ...cost }),
+    JSON.stringify({
+      status: error ? (error.status ?? String(error)) : 200,
+      errorBytes: JSON.stringify(error ?? '').length,
+      ...cost,
+    }),
   )
 }

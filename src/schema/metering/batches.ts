@@ -1,4 +1,6 @@
-/** Runs async tasks in batches, each after the one before has settled. A task that waits costs only one promise. */
+import { ignore } from '../../core/errors.js'
+
+/** Runs async tasks in batches, each after the one before has settled. */
 export class Batches<Input, Outcome> {
   readonly #size: number
   readonly #run: (batch: Input[]) => Promise<Outcome[]>
@@ -23,7 +25,10 @@ export class Batches<Input, Outcome> {
     }
     this.#inputs.push(input)
     // A promise calls its callbacks in the order they were added, so each input takes its own outcome.
-    return this.#outcomes.then(takeNext)
+    const outcome = this.#outcomes.then(takeNext)
+    // One rejection reaches all the tasks after it, and a caller that awaits them in turn stops at the first.
+    outcome.catch(ignore)
+    return outcome
   }
 }
 

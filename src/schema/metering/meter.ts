@@ -3,23 +3,28 @@
 
 /** The costs are set so that a run which spends all of this takes about half a second. */
 const ALLOWANCE = 12_000_000
-/** More than an error has room for. */
-const MOST_FAILED_ITEMS = 1000
-/** About how many of a form's values may wait for their promises at once. */
-const MOST_PENDING = 200
+/** The most items of one list that are checked at once. */
+const LARGEST_BATCH = 200
+/** What a part costs besides if it gives a promise. That includes an issue, which would come too late to be counted. */
+const PROMISE_COST = 30
+/** Each holds kilobytes until it settles. */
+const MOST_PROMISES_AT_ONCE = 40_000
 
 export class Meter {
   /** The list whose own method is running now, if any. */
-  list: { readonly itemSchema: object } | undefined
+  list: { readonly item: object } | undefined
+  /** Whether any list has skipped items. */
+  hasGivenUp = false
   #left: number
-  readonly #half: number
-  readonly #size: number
+  readonly #scale: number
+  /** These two count from the start of the latest batch. */
+  #promises = 0
+  #asyncLists = 0
 
-  /** `size` is about how many values the form has, and `scale` multiplies the allowance. */
-  constructor(size: number, scale: number) {
-    this.#size = size
+  /** `scale` multiplies the allowance. */
+  constructor(scale: number) {
+    this.#scale = scale
     this.#left = ALLOWANCE * scale
-    this.#half = this.#left / 2
   }
 
   /** From then on every part fails, so the schema's result means nothing. */
@@ -27,17 +32,29 @@ export class Meter {
     return this.#left < 0
   }
 
+  /** What is left of the allowance. */
+  get left(): number {
+    return this.#left
+  }
+
   spend(units: number): void {
     this.#left -= units
   }
 
-  /** A list with a failed item is invalid whatever the rest holds, so it gives up while there is allowance to finish. */
-  shouldGiveUp(failedItems: number): boolean {
-    return failedItems >= MOST_FAILED_ITEMS || this.#left < (failedItems > 0 ? this.#half : 0)
+  addPromise(): void {
+    this.spend(++this.#promises > MOST_PROMISES_AT_ONCE * this.#scale ? Infinity : PROMISE_COST)
   }
 
-  /** Each list gets its share of the values that may be pending. */
-  batchSize(length: number): number {
-    return Math.ceil((length * MOST_PENDING) / Math.max(length, this.#size)) || MOST_PENDING
+  get isHalfSpent(): boolean {
+    return this.#left < (ALLOWANCE * this.#scale) / 2
+  }
+
+  /** The size of one more async list's batches. It shrinks, or the lists in a batch of rows would each start as many. */
+  nextBatchSize(): number {
+    return Math.ceil(LARGEST_BATCH / ++this.#asyncLists)
+  }
+
+  startBatch(): void {
+    this.#promises = this.#asyncLists = 0
   }
 }

@@ -1,46 +1,15 @@
-// In Zod and Valibot, a schema is a tree of parts, and each part has one method that checks a value. This wraps it.
+// Wraps the method of each part of a schema. The wrapper stays, and passes a call straight on unless its run has a meter.
+// A copy of the schema would not do: Valibot keeps parts in closures, and Zod treats a part by its identity.
 import { type ItemChecker, ItemList } from './item-list.js'
+import type { Context, Layout, Library, Method } from './library.js'
 import type { Meter } from './meter.js'
 
-/** The names under which a part keeps the schema for its items, in any of the libraries. */
-const ITEMS = ['element', 'item', 'type', 'valueType', 'value', 'rest', 'catchall']
-/** The names under which it keeps any other part, or an array of them. An object's members are not among these. */
-export const CHILDREN: string[] = [
-  ...ITEMS,
-  ...['keyType', 'key', 'items', 'options', 'left', 'right', 'innerType', 'wrapped', 'schema', 'in', 'out', 'pipe'],
-]
+type Wrapper<Input, Outcome> = Method<Input, Outcome> & { part?: object; own?: Method<Input, Outcome> }
 
-/** What an issue costs at each level that it passes through. */
-export const ISSUE_COST = 30
 /** A part's first call costs this many times more. That matters where a lazy part builds a new schema for each value. */
-const FIRST_CALL = 20
+const FIRST_CALL = 40
 
-const METER: unique symbol = Symbol('meter')
-
-/** What a library hands down to every part during one run. */
-export interface Context {
-  [METER]?: Meter
-}
-
-export type Definition = Record<string, unknown>
-export type Method<Input, Outcome> = (input: Input, options?: Context) => Outcome | Promise<Outcome>
-
-/** How one library calls its parts. */
-export interface Library<Input, Outcome> {
-  isPart(value: unknown): value is object
-  contextOf(input: Input, options: Context | undefined): Context | undefined
-  valueIn(input: Input): unknown
-  /** The length of the array to which this call adds its issues. */
-  countIssues(input: Input): number
-  hasFailed(outcome: Outcome): boolean
-  /** The outcome for a value that was not checked. No refinement or transform may go on to use it. */
-  fail(input: Input, issues: object[]): Outcome
-}
-
-export interface Costs {
-  call: number
-  issue: number
-}
+const METER = Symbol('meter')
 
 /** The meter that the next outermost part takes up. */
 let waiting: Meter | undefined
@@ -61,52 +30,93 @@ export function isSkipMark(issue: object): boolean {
   return 'isSkipMark' in issue
 }
 
-/** Wraps the method of `part`. `prepare` is called once, before its first metered call. */
-export function metered<Input, Outcome>(
-  library: Library<Input, Outcome>,
-  part: object,
-  definition: Definition,
-  method: Method<Input, Outcome>,
-  prepare: () => Costs,
+/** Wraps a part, unless it is wrapped already. The parts in it follow when a metered run reaches it. */
+export function wrap<Part extends object, Input, Outcome>(library: Library<Part, Input, Outcome>, part: Part): Part {
+  const holder = library.holderOf(part)
+  const current: Wrapper<Input, Outcome> = Reflect.get(holder, library.method)
+  if (current.part === part) return part
+  // Valibot derives one part from another by spreading it, so a new part may hold the wrapper of an old one.
+  const own = current.own ?? current
+  Reflect.set(holder, library.method, Object.assign(wrapperOf(library, part, own), own, { part, own }))
+  library.wrapLazy?.(part)
+  return part
+}
+
+function wrapperOf<Part extends object, Input, Outcome>(
+  library: Library<Part, Input, Outcome>,
+  part: Part,
+  own: Method<Input, Outcome>,
 ): Method<Input, Outcome> {
-  let itemSchema: object | undefined
-  let costs: Costs | undefined
   const checker: ItemChecker<Input, Context | undefined, Outcome> = { check, skip, hasFailed: library.hasFailed }
+  const metered = library.methodFor?.(part, own, true) ?? own
+  const unmetered = library.methodFor?.(part, own, false) ?? own
+  let known: Layout<Part> | undefined
+  let lastMeter: Meter | undefined
 
   function skip(input: Input, isMarked: boolean): Outcome {
-    return library.fail(input, isMarked ? [{ code: 'custom', path: [], message: 'Not checked', isSkipMark: true }] : [])
+    const mark = { code: 'custom', path: [], message: 'Not checked', continue: false, isSkipMark: true }
+    return library.fail(input, isMarked ? [mark] : [])
+  }
+
+  function prepare(meter: Meter): Layout<Part> {
+    if (known === undefined) {
+      known = absorbPlainParts(library, library.layoutOf(part))
+      meter.spend(FIRST_CALL * known.call)
+    }
+    // This is done for each run, since `zod/compile` may have replaced a child's method.
+    if (meter !== lastMeter) for (const child of known.children) wrap(library, child)
+    lastMeter = meter
+    return known
   }
 
   function check(input: Input, options: Context | undefined, meter: Meter): Outcome | Promise<Outcome> {
+    const { item, call, issue, costOf } = prepare(meter)
+    meter.spend(costOf ? call + costOf(library.valueIn(input)) : call)
     if (meter.isSpent) return skip(input, true)
-    if (costs === undefined) {
-      itemSchema = ITEMS.map((name) => definition[name]).find(library.isPart)
-      costs = prepare()
-      meter.spend(FIRST_CALL * costs.call)
-    }
-    meter.spend(costs.call)
     const { list } = meter
     const issues = library.countIssues(input)
-    meter.list = itemSchema && new ItemList(itemSchema, library.valueIn(input), meter)
-    const outcome = method.call(part, input, options)
+    meter.list = item && new ItemList(item, library.valueIn(input), meter)
+    const outcome = metered.call(part, input, options)
     meter.list = list
-    meter.spend(costs.issue * Math.max(0, library.countIssues(input) - issues))
+    meter.spend(issue * Math.max(0, library.countIssues(input) - issues))
+    if (outcome instanceof Promise) meter.addPromise()
     return outcome
   }
 
   function checkOutermost(input: Input, options: Context | undefined, meter: Meter): Outcome | Promise<Outcome> {
     // Valibot shares one object of options among all runs.
-    const own = { ...options }
-    const context = library.contextOf(input, own) as Context
+    const copy = { ...options }
+    const context = library.contextOf(input, copy) as Context
     context[METER] = meter
-    return withMeter(undefined, () => check(input, own, meter))
+    return withMeter(undefined, () => check(input, copy, meter))
   }
 
   return function (this: unknown, input, options) {
-    const meter = library.contextOf(input, options)?.[METER]
+    const meter = library.contextOf(input, options)?.[METER] as Meter | undefined
     if (meter === undefined)
-      return waiting ? checkOutermost(input, options, waiting) : method.call(this, input, options)
-    if (meter.list?.itemSchema !== part) return check(input, options, meter)
+      return waiting ? checkOutermost(input, options, waiting) : unmetered.call(this, input, options)
+    if (meter.list?.item !== part) return check(input, options, meter)
     return (meter.list as ItemList<Input, Context | undefined, Outcome>).add(checker, input, options)
   }
+}
+
+/** Most calls are those of plain parts, so these are paid for in advance. The children that are left need a wrapper. */
+function absorbPlainParts<Part, Input, Outcome>(
+  library: Library<Part, Input, Outcome>,
+  layout: Layout<Part>,
+): Layout<Part> {
+  const plainLayoutOf = (part: Part): Layout<Part> | undefined => {
+    const inner = library.layoutOf(part)
+    const absorbed = inner.isPlain ? absorbPlainParts(library, inner) : undefined
+    return absorbed?.children.length === 0 ? absorbed : undefined
+  }
+  const result = { ...layout, children: layout.isPlain ? [] : [...layout.children] }
+  for (const part of layout.isPlain ? layout.children : layout.members) {
+    const plain = plainLayoutOf(part)
+    if (plain === undefined) result.children.push(part)
+    else result.issue = Math.max(result.issue, plain.issue)
+    // A missing member goes no further than its `optional`.
+    if (plain && !layout.isPlain) result.call += plain.call
+  }
+  return result
 }

@@ -1,8 +1,8 @@
-// Meters a Valibot schema. A pipe keeps its steps in a closure, so no copy can stand in for them. The methods are
-// therefore wrapped in place, and pass every call straight on unless its run has a meter.
+// How Valibot calls its parts, and what those cost.
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec'
 import { isObject } from '../../core/check-options.js'
-import { CHILDREN, type Costs, type Definition, ISSUE_COST, type Library, type Method, metered } from './part.js'
+import { childrenOf, type Definition, ISSUE_COST, type Layout, type Library } from './library.js'
+import { wrap } from './part.js'
 
 interface Dataset {
   value: unknown
@@ -10,16 +10,20 @@ interface Dataset {
   issues?: object[] | undefined
 }
 
-interface Valibot extends Definition {
-  /** Valibot derives one schema from another by spreading it, so a new part may hold the wrapper of an old one. */
-  '~run': Method<Dataset, Dataset> & { part?: object; original?: Method<Dataset, Dataset> }
+interface Part extends Definition {
+  type: string
   async: boolean
   entries?: Definition
-  getter?(value: unknown): unknown
+  getter?(value: unknown): Part | Promise<Part>
 }
 
-const VALIBOT: Library<Dataset, Dataset> = {
-  isPart: (value): value is Valibot => isObject(value) && '~run' in value && (value as Valibot).kind === 'schema',
+const PLAIN_KINDS = /^(string|number|boolean|bigint|date|file|null|picklist|enum|literal|optional|nullable|nullish)$/
+
+const VALIBOT: Library<Part, Dataset, Dataset> = {
+  method: '~run',
+  holderOf: (part) => part,
+  wrapLazy,
+  layoutOf,
   contextOf: (_, options) => options,
   valueIn: ({ value }) => value,
   countIssues: ({ issues }) => issues?.length ?? 0,
@@ -29,40 +33,51 @@ const VALIBOT: Library<Dataset, Dataset> = {
 
 const schemas = new WeakSet<StandardSchemaV1>()
 
-/** Wraps the schema's outermost parts, and gives it back. */
-export function meteredValibot(schema: StandardSchemaV1): StandardSchemaV1 {
-  if (schemas.has(schema)) return schema
+/** Wraps a schema's outermost parts. */
+export function wrapValibot(schema: StandardSchemaV1): void {
+  if (schemas.has(schema)) return
   schemas.add(schema)
+  if (isPart(schema)) return void wrap(VALIBOT, schema)
   // `toStandardJsonSchema` hides the schema that it is given, but shows its parts while it describes them.
+  const overrideSchema = ({ valibotSchema: part }: { valibotSchema: Part }): undefined =>
+    void (PLAIN_KINDS.test(part.type) || wrap(VALIBOT, part))
   const { jsonSchema } = schema['~standard'] as Partial<StandardJSONSchemaV1.Props>
-  const overrideSchema = ({ valibotSchema }: { valibotSchema: object }): void => void wrap(valibotSchema)
-  const libraryOptions = { typeMode: 'ignore', errorMode: 'ignore', overrideSchema }
-  jsonSchema?.input({ target: 'draft-2020-12', libraryOptions })
-  return wrap(schema)
+  jsonSchema?.input({
+    target: 'draft-2020-12',
+    libraryOptions: { typeMode: 'ignore', errorMode: 'ignore', overrideSchema },
+  })
 }
 
-/** Any other value than a part is left as it is. */
-function wrap<Value>(value: Value): Value {
-  if (!VALIBOT.isPart(value)) return value
-  const part = value as object as Valibot
-  const run = part['~run']
-  if (run.part === part) return value
-  const original = run.original ?? run
-  const wrapper = metered(VALIBOT, part, part, original, () => prepare(part))
-  Reflect.set(part, '~run', Object.assign(wrapper, { part, original }))
-  return value
+function isPart(value: unknown): value is Part {
+  return isObject(value) && '~run' in value && 'kind' in value && value.kind === 'schema'
 }
 
-/** Wraps a part's children. An object looks for each of its members, and an async one makes promises for each. */
-function prepare(part: Valibot): Costs {
-  const { entries = {}, getter } = part
-  const members = Object.values(entries)
-  for (const child of [...members, ...CHILDREN.flatMap((name) => part[name])]) wrap(child)
-  if (getter) {
-    part.getter = (value) => {
-      const schema = getter(value)
-      return schema instanceof Promise ? schema.then(wrap) : wrap(schema)
-    }
+function wrapLazy(part: Part): void {
+  const { getter } = part
+  if (getter === undefined) return
+  const wrapPart = (schema: Part): Part => wrap(VALIBOT, schema)
+  part.getter = (value) => {
+    const schema = getter(value)
+    return schema instanceof Promise ? schema.then(wrapPart) : wrapPart(schema)
   }
-  return { call: 8 + members.length * (part.async ? 20 : 2), issue: ISSUE_COST }
+}
+
+function layoutOf(part: Part): Layout<Part> {
+  const { type, async } = part
+  const members = Object.values(part.entries ?? {}).filter(isPart)
+  const children = childrenOf(part, isPart)
+  const item = part.item ?? part.value ?? part.rest
+  const isPlain = PLAIN_KINDS.test(type) && !async && !('fallback' in part)
+  // An object deals with a missing member by itself, and does not call that part. An async one makes a further promise for each.
+  const lookups = members.reduce((sum, member) => sum + ('fallback' in member ? 8 : 3), 0)
+  const promises = async ? 18 * Math.max(0, members.length - 1) : 0
+  return {
+    members,
+    children,
+    // The checks of a record's keys must not be taken for those of its values.
+    item: isPart(item) && item !== part.key ? item : undefined,
+    isPlain,
+    call: (type === 'optional' && part.default === undefined ? 0 : isPlain ? 5 : 8) + lookups + promises,
+    issue: isPlain ? ISSUE_COST / 3 : ISSUE_COST,
+  }
 }

@@ -1,7 +1,16 @@
-// Makes a metered copy of a schema of Zod 3.
+// How Zod 3 calls its parts, and what those cost.
 import { isObject } from '../../core/check-options.js'
-import { copier, copyChildren, copyMembers, extend } from './copy.js'
-import { type Context, type Costs, type Definition, ISSUE_COST, type Library, type Method, metered } from './part.js'
+import {
+  type Context,
+  childrenOf,
+  type Definition,
+  ISSUE_COST,
+  type Layout,
+  type Library,
+  type Method,
+  mergingCost,
+} from './library.js'
+import { wrap } from './part.js'
 
 interface Input {
   data: unknown
@@ -12,14 +21,29 @@ interface Outcome {
   status: string
 }
 
-interface Part {
-  _def: Definition
-  constructor: new (definition: Definition) => Part
-  _parse: Method<Input, Outcome>
+export interface Zod3Part {
+  _def: Definition & { typeName: string; getter?(): Zod3Part }
+  _getCached?(): { shape: Definition }
 }
 
-const ZOD_3: Library<Input, Outcome> = {
-  isPart: (value): value is Part => isObject(value) && '_parse' in value && '_def' in value,
+const PLAIN_KINDS = /^Zod(String|Number|BigInt|Boolean|Date|Null|Literal|Enum|NativeEnum|Optional|Nullable|Default)$/
+/** The other kinds that never wait for a promise themselves. */
+const SYNC_KINDS =
+  /^Zod(Any|Unknown|Never|Array|Tuple|Object|Record|Union|DiscriminatedUnion|Intersection|Catch|Branded|Readonly|Pipeline)$/
+/** A schema that builds its members as they are read may have no end. */
+const MOST_LEVELS = 100
+
+const synchronous = new WeakMap<Zod3Part, boolean>()
+
+export const ZOD_3: Library<Zod3Part, Input, Outcome> = {
+  method: '_parse',
+  holderOf: (part) => part,
+  methodFor: (part, own, isMetered) => (isMetered && isSync(part, 0) ? withoutPromises(part, own) : own),
+  wrapLazy({ _def: def }) {
+    const { getter } = def
+    if (getter) def.getter = () => wrap(ZOD_3, getter())
+  },
+  layoutOf,
   contextOf: ({ parent }) => parent.common,
   valueIn: ({ data }) => data,
   countIssues: ({ parent }) => parent.common.issues.length,
@@ -30,82 +54,58 @@ const ZOD_3: Library<Input, Outcome> = {
   },
 }
 
-/** The kinds of part that never wait for a promise themselves. */
-const PLAIN_KINDS = new Set<unknown>(
-  [
-    ...[
-      'String',
-      'Number',
-      'BigInt',
-      'Boolean',
-      'Date',
-      'Null',
-      'Undefined',
-      'Any',
-      'Unknown',
-      'Never',
-      'Literal',
-      'Enum',
-    ],
-    ...['NativeEnum', 'Array', 'Tuple', 'Object', 'Record', 'Union', 'DiscriminatedUnion', 'Intersection', 'Optional'],
-    ...['Nullable', 'Default', 'Catch', 'Branded', 'Readonly', 'Pipeline'],
-  ].map((kind) => `Zod${kind}`),
-)
-/** The copies that have only such parts in them. */
-const synchronous = new WeakSet<object>()
+export function isZod3(value: unknown): value is Zod3Part {
+  return isObject(value) && '_parse' in value && '_def' in value
+}
 
-/** Any other value is given back as it is. */
-export const meteredZod3: (value: unknown) => unknown = copier(ZOD_3.isPart, (part: Part): Part => {
-  const { shape, getter, optionsMap, typeName } = part._def
-  const changes = copyChildren(part._def, meteredZod3)
-  const children = Object.values(changes).flat()
-  if (typeof shape === 'function') {
-    const members = shape()
-    changes.shape = () => copyMembers(members, meteredZod3)
-    // A getter may lead back to this object, and so has to count as lazy.
-    children.push(...Object.values(Object.getOwnPropertyDescriptors(members)).map(({ value }) => meteredZod3(value)))
-  }
-  if (typeof getter === 'function') changes.getter = keptBriefly(() => meteredZod3(getter()))
-  if (optionsMap instanceof Map) changes.optionsMap = new Map(meteredZod3([...optionsMap]) as [unknown, Part][])
-  const copy = new part.constructor(extend(part._def, changes))
-  const isSync = PLAIN_KINDS.has(typeName) && children.every((child) => synchronous.has(child as object))
-  if (isSync) synchronous.add(copy)
-  const parse = isSync ? withoutPromises(copy) : copy._parse
-  copy._parse = metered(ZOD_3, copy, changes, parse, () => costsOf(part, isSync, children.length))
-  return copy
-})
-
-/** In an async run Zod 3 makes promises for every member of every object, and takes five times the time and memory. */
-function withoutPromises(part: Part): Method<Input, Outcome> {
-  const parse = part._parse
+/** In an async run, Zod 3 makes promises for every member of every object, and takes five times the time and memory. */
+function withoutPromises(part: Zod3Part, own: Method<Input, Outcome>): Method<Input, Outcome> {
   return (input) => {
     const { common } = input.parent
     const { async } = common
     common.async = false
-    const outcome = parse.call(part, input)
+    const outcome = own.call(part, input)
     common.async = async
     return outcome
   }
 }
 
-/** A lazy part is asked for its schema at every value, and each new answer has to be copied. */
-function keptBriefly(make: () => unknown): () => unknown {
-  let kept: unknown
-  return () => {
-    // The answer may change from one form to the next.
-    if (kept === undefined) queueMicrotask(() => (kept = undefined))
-    kept ??= make()
-    return kept
+function layoutOf(part: Zod3Part): Layout<Zod3Part> {
+  const { _def: def } = part
+  const { typeName, values } = def
+  const members = membersOf(part)
+  const children = childrenOf(def, isZod3)
+  const item = typeName === 'ZodArray' ? def.type : (def.valueType ?? def.rest ?? def.catchall)
+  // A refinement or a transform leaves a kilobyte that only a full collection frees.
+  const call = typeName === 'ZodEffects' ? 66 : typeName === 'ZodOptional' ? 5 : 8
+  // A union that fails makes an `Error` for each member, and the message for an enum lists all its values.
+  const listed = typeName === 'ZodUnion' ? 200 * children.length : isObject(values) ? 3 * Object.keys(values).length : 0
+  return {
+    members,
+    children,
+    // The checks of a record's keys must not be taken for those of its values.
+    item: isZod3(item) && item !== def.keyType ? item : undefined,
+    isPlain: PLAIN_KINDS.test(typeName),
+    call: call + (members.length > 0 && !isSync(part, 0) ? 6 * members.length : 0),
+    issue: 2 * ISSUE_COST + listed,
+    costOf: typeName === 'ZodIntersection' ? mergingCost : undefined,
   }
 }
 
-/** A union that fails makes an `Error` for each member, and the message for an enum lists all its values. */
-function costsOf({ _def: { typeName, values } }: Part, isSync: boolean, children: number): Costs {
-  const members = typeName === 'ZodUnion' ? 200 * children : 0
-  const issue = 2 * ISSUE_COST + members + (isObject(values) ? 3 * Object.keys(values).length : 0)
-  if (isSync) return { call: typeName === 'ZodOptional' ? 5 : 8, issue }
-  // A refinement or a transform leaves a kilobyte that only a full collection frees.
-  if (typeName === 'ZodEffects') return { call: 96, issue }
-  // An async object makes promises for each member, and an async union tries all its members at once.
-  return { call: typeName === 'ZodObject' ? 40 + 6 * children : 16 + members, issue }
+function membersOf(part: Zod3Part): Zod3Part[] {
+  return Object.values(part._getCached?.().shape ?? {}).filter(isZod3)
+}
+
+/** Whether nothing in a part can make a promise. One that contains itself counts as async. */
+function isSync(part: Zod3Part, level: number): boolean {
+  let answer = synchronous.get(part)
+  if (answer === undefined) {
+    synchronous.set(part, false)
+    const { typeName } = part._def
+    const inner = [...membersOf(part), ...childrenOf(part._def, isZod3)]
+    answer = PLAIN_KINDS.test(typeName) || SYNC_KINDS.test(typeName)
+    answer &&= level < MOST_LEVELS && inner.every((each) => isSync(each, level + 1))
+    synchronous.set(part, answer)
+  }
+  return answer
 }

@@ -1,27 +1,42 @@
-// Makes a metered copy of a schema of Zod 4 or zod/mini. The application's own is left as it is, and keeps its speed.
+// How Zod 4 and zod/mini call their parts, and what those cost.
 import { isObject } from '../../core/check-options.js'
-import { copier, copyChildren, copyMembers, extend } from './copy.js'
-import { type Costs, type Definition, ISSUE_COST, type Library, type Method, metered } from './part.js'
+import {
+  childrenOf,
+  type Definition,
+  ISSUE_COST,
+  type Layout,
+  type Library,
+  type Method,
+  mergingCost,
+} from './library.js'
 
 interface Payload {
   value: unknown
   issues: object[]
 }
 
-interface Part {
+export interface Zod4Part {
   _zod: {
-    def: Definition
-    constr: new (definition: Definition) => Part
-    parent?: Part
-    innerType?: Part
+    def: Definition & { type: string; shape?: Definition; checks?: { _zod: { def: { check: string } } }[] }
+    parse: Method<Payload, Payload>
+    innerType?: Zod4Part
     values?: Set<unknown>
-    /** With `zod/compile`, this would put a compiled version in its own place, and so in that of our wrapper. */
-    run: Method<Payload, Payload> & { __originalRun?: Method<Payload, Payload> }
   }
 }
 
-const ZOD_4: Library<Payload, Payload> = {
-  isPart: (value): value is Part => isObject(value) && '_zod' in value,
+const PLAIN_KINDS = /^(string|number|boolean|bigint|date|file|null|enum|literal|optional|nullable|default)$/
+const CHEAP_KINDS = /^(enum|literal|optional|nullable)$/
+
+export const ZOD_4: Library<Zod4Part, Payload, Payload> = {
+  method: 'run',
+  holderOf: (part) => part._zod,
+  methodFor({ _zod }, own, isMetered) {
+    // At its first call, the method of `zod/compile` would put a compiled one in its place, and so in that of our wrapper.
+    const run = (isMetered && (own as { __originalRun?: Method<Payload, Payload> }).__originalRun) || own
+    // Zod swaps `parse` for a faster one once it has run, and would swap `run` too if that were still its own.
+    return run === _zod.parse ? (payload, context) => _zod.parse(payload, context) : run
+  },
+  layoutOf,
   contextOf: (_, options) => options,
   valueIn: ({ value }) => value,
   countIssues: ({ issues }) => issues.length,
@@ -32,27 +47,25 @@ const ZOD_4: Library<Payload, Payload> = {
   },
 }
 
-/** Any other value is given back as it is. */
-export const meteredZod4: (value: unknown) => unknown = copier(ZOD_4.isPart, (part: Part): Part => {
-  const { def, constr } = part._zod
-  const changes = copyChildren(def, meteredZod4)
-  if ('shape' in def) changes.shape = copyMembers(def.shape as Definition, meteredZod4)
-  if ('getter' in def)
-    Object.assign(changes, { getter: () => meteredZod4(part._zod.innerType), _cachedInner: undefined })
-  // Some kinds, such as `z.instanceof`, are adjusted after they are built. So a part without children is not built anew.
-  const copy: Part =
-    Object.keys(changes).length > 0
-      ? new constr(extend(def, changes))
-      : Object.create(part, { _zod: { value: Object.create(part._zod) } })
-  const { run } = copy._zod
-  copy._zod.parent = part
-  copy._zod.run = metered(ZOD_4, copy, changes, run.__originalRun ?? run, () => costsOf(part))
-  return copy
-})
+export function isZod4(value: unknown): value is Zod4Part {
+  return isObject(value) && '_zod' in value
+}
 
-/** A missing member goes no further than its `optional`. The message for an enum lists all its values. */
-function costsOf({ _zod }: Part): Costs {
-  const { type } = _zod.def
-  const call = type === 'optional' || type === 'nullable' ? 4 : 8
-  return { call, issue: ISSUE_COST + (type === 'enum' ? (_zod.values?.size ?? 0) : 0) }
+function layoutOf({ _zod }: Zod4Part): Layout<Zod4Part> {
+  const { def } = _zod
+  const { type, shape = {}, checks = [] } = def
+  const children = type === 'lazy' ? [_zod.innerType as Zod4Part] : childrenOf(def, isZod4)
+  const item = def.element ?? def.valueType ?? def.rest ?? def.catchall
+  // A union writes messages for its members' issues only if all of them fail. Each message lists the values allowed.
+  const isUnion = type === 'union' && def.discriminator === undefined
+  return {
+    members: isUnion ? children : Object.values(shape).filter(isZod4),
+    children: isUnion ? [] : children,
+    // The checks of a record's keys must not be taken for those of its values.
+    item: isZod4(item) && item !== def.keyType ? item : undefined,
+    isPlain: PLAIN_KINDS.test(type) && checks.every((check) => check._zod.def.check !== 'custom'),
+    call: CHEAP_KINDS.test(type) ? 4 : type === 'catch' ? 36 : 8,
+    issue: ISSUE_COST * (isUnion ? children.length : 1) + (_zod.values?.size ?? 0),
+    costOf: type === 'intersection' ? mergingCost : undefined,
+  }
 }

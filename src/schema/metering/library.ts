@@ -1,0 +1,62 @@
+// In Zod and Valibot, a schema is a tree of parts, and each part has one method that checks a value.
+// This is what metering has to know of such a library.
+
+/** What a library hands down to every part during one run. */
+export type Context = Record<symbol, unknown>
+export type Method<Input, Outcome> = (input: Input, options?: Context) => Outcome | Promise<Outcome>
+export type Definition = Record<string, unknown>
+
+/** What one part is made of, and what it costs apart from the parts in it. */
+export interface Layout<Part> {
+  /** The parts that need no wrapper if they are plain, such as an object's members. This part then pays for them. */
+  members: Part[]
+  children: Part[]
+  /** The child that checks each item of a list, or each value of a record. */
+  item?: Part | undefined
+  /** Whether it does a fixed amount of work, makes no promise and forgives no issue, if its children do the same. */
+  isPlain: boolean
+  call: number
+  /** What each issue costs that the part makes or passes on. */
+  issue: number
+  /** What it costs besides, if that depends on the value. */
+  costOf?: ((value: unknown) => number) | undefined
+}
+
+export interface Library<Part, Input, Outcome> {
+  /** The name of the method, and the object that has it. */
+  readonly method: string
+  holderOf(part: Part): object
+  /** What the wrapper calls in a run with a meter or without, given the part's own method. Default: that method. */
+  methodFor?(part: Part, own: Method<Input, Outcome>, isMetered: boolean): Method<Input, Outcome>
+  /** If the part asks a function for its child at every call, makes that function wrap what it gives. */
+  wrapLazy?(part: Part): void
+  layoutOf(part: Part): Layout<Part>
+  contextOf(input: Input, options: Context | undefined): Context | undefined
+  valueIn(input: Input): unknown
+  /** The length of the array to which this call adds its issues. */
+  countIssues(input: Input): number
+  hasFailed(outcome: Outcome): boolean
+  /** The outcome for a value that was not checked. No refinement or transform may go on to use it. */
+  fail(input: Input, issues: object[]): Outcome
+}
+
+/** What an issue usually costs at each level that it passes through. */
+export const ISSUE_COST = 30
+
+/** The names under which a definition keeps a part, or an array of them, in any of the libraries. */
+const CHILDREN = new Set([
+  ...['element', 'item', 'items', 'rest', 'type', 'key', 'keyType', 'value', 'valueType', 'catchall'],
+  ...['options', 'left', 'right', 'innerType', 'wrapped', 'schema', 'in', 'out', 'pipe'],
+])
+
+export function childrenOf<Part>(definition: Definition, isPart: (value: unknown) => value is Part): Part[] {
+  return Object.keys(definition)
+    .filter((name) => CHILDREN.has(name))
+    .flatMap((name) => definition[name])
+    .filter(isPart)
+}
+
+/** Zod merges the two sides of an intersection in a time that grows with the square of their keys. */
+export function mergingCost(value: unknown): number {
+  return typeof value === 'object' && value !== null && !Array.isArray(value) ? Object.keys(value).length ** 2 / 50 : 0
+}
