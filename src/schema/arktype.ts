@@ -1,23 +1,27 @@
 // What ArkType needs in order to be described in full, and to stop early on a form with many faults.
 import type { StandardSchemaV1 } from '@standard-schema/spec'
 import type { Describe, Result } from './description.js'
+import { LEFT_OUT } from './invalid.js'
 import type { Keywords } from './json-schema.js'
 
-/** What ArkType hands to a morph. The schemas that follow in the same pipe go on with it. */
+/** One run of a schema. */
 interface Traversal {
-  currentBranch: unknown
   errors: { count: number }
 }
 
-interface ArkType extends StandardSchemaV1 {
-  $: { type(definition: string): ArkType }
-  pipe(morph: (getData: () => unknown, traversal: Traversal) => unknown, next: StandardSchemaV1): ArkType
+interface Scope {
+  type(definition: string): {
+    narrow(check: (data: unknown, traversal: Traversal) => boolean): (data: unknown) => unknown
+  }
 }
 
 /** More than an error has room for. */
 const MOST_ISSUES = 2000
 
-const pipes = new WeakMap<ArkType, ArkType>()
+/** The scopes and prototypes that have been dealt with. */
+const prepared = new WeakSet<object>()
+/** The run of ours that is under way. There is only one, since ArkType is synchronous. */
+let current: { hasStopped: boolean } | undefined
 
 export function describeArkType(describe: Describe): Keywords {
   // ArkType can add a rule for a member, such as a file's `size`, only to what is described as an object.
@@ -26,21 +30,39 @@ export function describeArkType(describe: Describe): Keywords {
   return describe({ fallback })
 }
 
-export function isArkType(schema: StandardSchemaV1): schema is ArkType {
+export function isArkType(schema: StandardSchemaV1): schema is StandardSchemaV1 & { $: Scope } {
   return schema['~standard'].vendor === 'arktype' && '$' in schema
 }
 
 /** Runs a schema so that it looks for only so many issues. */
-export function runStoppingEarly(schema: ArkType, data: unknown): Result | Promise<Result> {
-  const piped = pipes.get(schema) ?? schema.$.type('unknown').pipe(failFastLater, schema)
-  pipes.set(schema, piped)
-  // ArkType 2 would clone an object that goes to a morph, and its files with it.
-  return piped['~standard'].validate(() => data)
+export function runStoppingEarly(schema: StandardSchemaV1 & { $: Scope }, data: unknown): Result {
+  if (!prepared.has(schema.$)) schema.$.type('unknown').narrow((_, traversal) => extendFailFast(traversal))(0)
+  prepared.add(schema.$)
+  const outer = current
+  const run = { hasStopped: false }
+  current = run
+  try {
+    const result = schema['~standard'].validate(data) as Result
+    // ArkType may look for the issues only when they are read.
+    const issues = result.issues && [...result.issues]
+    return issues ? { issues: run.hasStopped ? [...issues, LEFT_OUT] : issues } : result
+  } finally {
+    current = outer
+  }
 }
 
-/** By itself, ArkType stops at the first issue only within a member of a union. */
-function failFastLater(getData: () => unknown, traversal: Traversal): unknown {
-  const get = (): boolean => traversal.currentBranch !== undefined || traversal.errors.count > MOST_ISSUES
-  Object.defineProperty(traversal, 'failFast', { get })
-  return getData()
+/** ArkType asks `failFast` after each issue, and by itself stops only within a member of a union. */
+function extendFailFast(holder: object | null): true {
+  if (holder === null || prepared.has(holder)) return true
+  const own = Object.getOwnPropertyDescriptor(holder, 'failFast')?.get
+  if (own === undefined) return extendFailFast(Object.getPrototypeOf(holder))
+  prepared.add(holder)
+  Object.defineProperty(holder, 'failFast', {
+    get(this: Traversal): boolean {
+      if (current === undefined || this.errors.count <= MOST_ISSUES) return own.call(this)
+      current.hasStopped = true
+      return true
+    },
+  })
+  return true
 }

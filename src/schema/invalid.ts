@@ -5,6 +5,8 @@ import { FormError, type FormIssue, quote } from '../core/errors.js'
 const MOST_BYTES = 64_000
 /** Some messages quote a whole value, or list every unknown key. */
 const LONGEST_MESSAGE = 1000
+/** Cutting a message makes V8 join the pieces that it was made of, and the cut keeps all of that in memory. */
+const LONGEST_TO_CUT = 100_000
 
 export const LEFT_OUT: FormIssue = Object.freeze({
   key: '',
@@ -24,8 +26,7 @@ export function invalidForm(found: Iterable<FormIssue>): FormError {
     hasMore ||= each === LEFT_OUT
     if (each === LEFT_OUT) continue
     const { key, path, message } = each
-    const isLong = message.length > LONGEST_MESSAGE
-    const issue = { key, path, message: isLong ? `${message.slice(0, LONGEST_MESSAGE)}...` : message }
+    const issue = { key, path, message: shorten(message) }
     // The error repeats the first issue's key.
     bytes += utf8Length(JSON.stringify(issues.length === 0 ? [issue, key] : issue))
     if (bytes > MOST_BYTES) {
@@ -41,4 +42,9 @@ export function invalidForm(found: Iterable<FormIssue>): FormError {
   if (hasMore) issues.push(LEFT_OUT)
   const reason = `The form has ${count}${place}${hasMore ? ', and more that were left out' : ''}`
   return new FormError('ERR_FORM_INVALID', reason, { key, issues })
+}
+
+function shorten(message: string): string {
+  if (message.length <= LONGEST_MESSAGE) return message
+  return message.length > LONGEST_TO_CUT ? 'The value is not valid' : `${message.slice(0, LONGEST_MESSAGE)}...`
 }

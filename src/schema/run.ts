@@ -6,7 +6,7 @@ import type { Conversion } from './conversion.js'
 import type { Result } from './description.js'
 import { LEFT_OUT } from './invalid.js'
 import { Meter } from './metering/meter.js'
-import { isSkipMark, withMeter, wrap } from './metering/part.js'
+import { isSkipMark, withMeter, wrapSchema } from './metering/part.js'
 import { wrapValibot } from './metering/valibot.js'
 import { isZod3, ZOD_3 } from './metering/zod3.js'
 import { isZod4, ZOD_4 } from './metering/zod4.js'
@@ -56,11 +56,9 @@ export function runBounded(
   return 'then' in result ? result.then(settle) : settle(result)
 }
 
-/** Makes a schema report to a meter, and says whether its library allows that. */
+/** Makes a schema report to a meter, and says whether that can be done. */
 function wrapParts(schema: StandardSchemaV1): boolean {
-  if (isZod4(schema)) wrap(ZOD_4, schema)
-  else if (isZod3(schema)) wrap(ZOD_3, schema)
-  else if (schema['~standard'].vendor === 'valibot') wrapValibot(schema)
-  else return false
-  return true
+  if (isZod4(schema)) return wrapSchema(ZOD_4, schema)
+  if (isZod3(schema)) return wrapSchema(ZOD_3, schema)
+  return schema['~standard'].vendor === 'valibot' && wrapValibot(schema)
 }

@@ -285,6 +285,51 @@ test("ArkType runs a narrow once for each value of a large valid form, and keeps
   expect(narrow).toHaveBeenCalledTimes(numbers.length)
 })
 
+test('a schema that is derived from a metered one of Valibot is checked by its own members', async () => {
+  const Base = v.object({ name: v.optional(v.string()), role: v.optional(v.string()) })
+  const check = (row) => read('items[][role]=admin&'.repeat(600), v.object({ items: v.array(row) }))
+  await check(Base)
+  await expect(check(v.message(v.required(Base), 'Bad row'))).rejects.toMatchObject({ status: 422 })
+  expect((await check(v.config(v.omit(Base, ['role']), { abortEarly: true }))).items[0]).toEqual({})
+})
+
+test("a cache of Valibot's keeps no outcome of a list that gave up", async () => {
+  const cached = v.cache(v.pipe(v.string(), v.parseJson(), v.array(v.number())))
+  const json = JSON.stringify(Array(3000).fill('x'))
+  await refusal(`json=${json}`, v.object({ json: cached }))
+  expect(v.safeParse(cached, json).issues).toHaveLength(3000)
+})
+
+test('a frozen schema of Valibot is run as it is', async () => {
+  const schema = v.object({ n: Object.freeze(v.lazy(() => v.array(v.string()))) })
+  expect(await read(longList, schema)).toEqual({ n: numbers })
+})
+
+test("ArkType's narrows see the whole form, and its own calls still get every issue", async () => {
+  const schema = type({
+    banned: 'string',
+    n: type('string')
+      .narrow((text, { root }) => text !== root.banned)
+      .array(),
+  })
+  expect((await refusal(`banned=7&${longList}`, schema)).issues.map(({ path }) => path)).toEqual([['n', 7]])
+  expect(schema({ banned: 'x', n: Array(3000).fill('x') }).count).toBe(3000)
+})
+
+test('the ES module and the CommonJS build can meter the same schema', async () => {
+  const script = `
+    const { z } = require('zod')
+    let messages = 0
+    const schema = z.object({ n: z.array(z.number({ error: () => String(++messages) })) })
+    import('formtap').then(async (module) => {
+      for (const { decode, validate } of [require('formtap'), module, require('formtap'), module])
+        await validate(decode('n=x&'.repeat(30000)), schema).catch(() => {})
+      console.log(messages)
+    })`
+  const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=commonjs', '-e', script], { env: {} })
+  expect(stdout).toBe('4000\n')
+})
+
 test("Valibot's global options hold in a metered run", async () => {
   const schema = toStandardJsonSchema(v.object({ n: v.array(v.pipe(v.string(), v.minLength(6), v.email())) }))
   v.setGlobalConfig({ abortEarly: true })

@@ -339,6 +339,15 @@ export const FORMS = {
   ],
   'valid rows of defaults, ArkType': [repeat(30_000, () => 'items[][x]='), arkType(columns("string = ''")), 200],
   'wide table of optional lists, Valibot': [emptyRows, valibot(columns(v.optional(v.array(v.string())), 500)), 413],
+  'empty rows in a union of one': [emptyRows, z.union([table(Row)]), 422],
+  'empty rows, frozen Valibot': [emptyRows, toStandardJsonSchema(Object.freeze(bareValibot(columns(v.string())))), 422],
+  'long keys for a union of strict objects': [
+    repeat(100_000, (at) => `${'k'.repeat(300)}${at}=a`),
+    z.union(times(10, () => z.strictObject({}))),
+    413,
+  ],
+  'one huge bad password, Valibot': [() => `items[][n]=%E2%82%AC${'x'.repeat(32_000_000)}`, valibot({ n: Word }), 422],
+  'blanks in place of URLs, Zod 3': [fullRows(''), zod3(columns(z3.string().url().or(z3.literal('')))), 413],
   'sparse records, Zod 3': [
     repeat(100_000, () => 'items[][1000]=1'),
     z3.object({ items: z3.array(z3.record(z3.string())) }),

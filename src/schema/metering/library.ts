@@ -1,5 +1,6 @@
 // In Zod and Valibot, a schema is a tree of parts, and each part has one method that checks a value.
 // This is what metering has to know of such a library.
+import { isRecord } from '../../core/kinds.js'
 
 /** What a library hands down to every part during one run. */
 export type Context = Record<symbol, unknown>
@@ -23,9 +24,9 @@ export interface Layout<Part> {
 }
 
 export interface Library<Part, Input, Outcome> {
-  /** The name of the method, and the object that has it. */
   readonly method: string
-  holderOf(part: Part): object
+  /** The object that has the method, or `undefined` if the part must not be metered. */
+  holderOf(part: Part): object | undefined
   /** What the wrapper calls in a run with a meter or without, given the part's own method. Default: that method. */
   methodFor?(part: Part, own: Method<Input, Outcome>, isMetered: boolean): Method<Input, Outcome>
   /** If the part asks a function for its child at every call, makes that function wrap what it gives. */
@@ -58,5 +59,14 @@ export function childrenOf<Part>(definition: Definition, isPart: (value: unknown
 
 /** Zod merges the two sides of an intersection in a time that grows with the square of their keys. */
 export function mergingCost(value: unknown): number {
-  return typeof value === 'object' && value !== null && !Array.isArray(value) ? Object.keys(value).length ** 2 / 50 : 0
+  return keysOf(value).length ** 2 / 50
+}
+
+/** Zod's message for a strict object quotes every unknown key. */
+export function quotingCost(value: unknown): number {
+  return keysOf(value).reduce((cost, key) => cost + key.length / 10, 0)
+}
+
+function keysOf(value: unknown): string[] {
+  return isRecord(value) ? Object.keys(value) : []
 }

@@ -4,12 +4,17 @@ import { type ItemChecker, ItemList } from './item-list.js'
 import type { Context, Layout, Library, Method } from './library.js'
 import type { Meter } from './meter.js'
 
-type Wrapper<Input, Outcome> = Method<Input, Outcome> & { part?: object; own?: Method<Input, Outcome> }
-
 /** A part's first call costs this many times more. That matters where a lazy part builds a new schema for each value. */
 const FIRST_CALL = 40
 
+/** A schema that builds its parts as they are read may have no end. */
+const MOST_PARTS = 2000
+
 const METER = Symbol('meter')
+
+const wrapped = new WeakSet<object>()
+/** For each schema that has been walked, whether all its parts could be wrapped. */
+const walked = new WeakMap<object, boolean>()
 
 /** The meter that the next outermost part takes up. */
 let waiting: Meter | undefined
@@ -30,16 +35,40 @@ export function isSkipMark(issue: object): boolean {
   return 'isSkipMark' in issue
 }
 
-/** Wraps a part, unless it is wrapped already. The parts in it follow when a metered run reaches it. */
-export function wrap<Part extends object, Input, Outcome>(library: Library<Part, Input, Outcome>, part: Part): Part {
+/**
+ * Wraps a schema, and says whether it can be metered. Its parts are wrapped in advance as far as they can be found,
+ * because a library may call one of them past its wrapper, and that would hide all the parts in it.
+ */
+export function wrapSchema<Part extends object, Input, Outcome>(
+  library: Library<Part, Input, Outcome>,
+  root: Part,
+): boolean {
+  if (!walked.has(root)) {
+    const parts = new Set([root])
+    for (const part of parts) {
+      if (parts.size > MOST_PARTS) break
+      for (const child of absorbPlainParts(library, library.layoutOf(part)).children) parts.add(child)
+    }
+    walked.set(
+      root,
+      [...parts].every((part) => wrap(library, part)),
+    )
+  }
+  return walked.get(root) === true && wrap(library, root)
+}
+
+/** Wraps a part unless it is wrapped already, and says whether it is now. */
+export function wrap<Part extends object, Input, Outcome>(library: Library<Part, Input, Outcome>, part: Part): boolean {
   const holder = library.holderOf(part)
-  const current: Wrapper<Input, Outcome> = Reflect.get(holder, library.method)
-  if (current.part === part) return part
-  // Valibot derives one part from another by spreading it, so a new part may hold the wrapper of an old one.
-  const own = current.own ?? current
-  Reflect.set(holder, library.method, Object.assign(wrapperOf(library, part, own), own, { part, own }))
+  if (holder === undefined) return false
+  const own: Method<Input, Outcome> = Reflect.get(holder, library.method)
+  // Another copy of formtap may have put its wrapper around ours.
+  if ('isWrapper' in own && wrapped.has(part)) return true
+  const wrapper = Object.assign(wrapperOf(library, part, own), own, { isWrapper: true })
+  if (!Reflect.set(holder, library.method, wrapper)) return false
+  wrapped.add(part)
   library.wrapLazy?.(part)
-  return part
+  return true
 }
 
 function wrapperOf<Part extends object, Input, Outcome>(
@@ -50,6 +79,7 @@ function wrapperOf<Part extends object, Input, Outcome>(
   const checker: ItemChecker<Input, Context | undefined, Outcome> = { check, skip, hasFailed: library.hasFailed }
   const metered = library.methodFor?.(part, own, true) ?? own
   const unmetered = library.methodFor?.(part, own, false) ?? own
+  const holder = library.holderOf(part)
   let known: Layout<Part> | undefined
   let lastMeter: Meter | undefined
 
@@ -76,7 +106,7 @@ function wrapperOf<Part extends object, Input, Outcome>(
     const { list } = meter
     const issues = library.countIssues(input)
     meter.list = item && new ItemList(item, library.valueIn(input), meter)
-    const outcome = metered.call(part, input, options)
+    const outcome = metered.call(holder, input, options)
     meter.list = list
     meter.spend(issue * Math.max(0, library.countIssues(input) - issues))
     if (outcome instanceof Promise) meter.addPromise()
@@ -92,6 +122,8 @@ function wrapperOf<Part extends object, Input, Outcome>(
   }
 
   return function (this: unknown, input, options) {
+    // Valibot derives one part from another by spreading it, which copies this wrapper too.
+    if (this !== holder) return own.call(this, input, options)
     const meter = library.contextOf(input, options)?.[METER] as Meter | undefined
     if (meter === undefined)
       return waiting ? checkOutermost(input, options, waiting) : unmetered.call(this, input, options)
@@ -115,7 +147,7 @@ function absorbPlainParts<Part, Input, Outcome>(
     const plain = plainLayoutOf(part)
     if (plain === undefined) result.children.push(part)
     else result.issue = Math.max(result.issue, plain.issue)
-    // A missing member goes no further than its `optional`.
+    // What is inside an `optional` runs only for values that were sent, and the limit on fields bounds those.
     if (plain && !layout.isPlain) result.call += plain.call
   }
   return result

@@ -2,7 +2,7 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec'
 import { isObject } from '../../core/check-options.js'
 import { childrenOf, type Definition, ISSUE_COST, type Layout, type Library } from './library.js'
-import { wrap } from './part.js'
+import { wrap, wrapSchema } from './part.js'
 
 interface Dataset {
   value: unknown
@@ -21,7 +21,8 @@ const PLAIN_KINDS = /^(string|number|boolean|bigint|date|file|null|picklist|enum
 
 const VALIBOT: Library<Part, Dataset, Dataset> = {
   method: '~run',
-  holderOf: (part) => part,
+  // A cache would give the outcome of a run that gave up to the application's own calls.
+  holderOf: (part) => ('cache' in part ? undefined : part),
   wrapLazy,
   layoutOf,
   contextOf: (_, options) => options,
@@ -31,21 +32,23 @@ const VALIBOT: Library<Part, Dataset, Dataset> = {
   fail: ({ value }, issues) => ({ value, typed: false, issues: issues.length > 0 ? issues : undefined }),
 }
 
-const schemas = new WeakSet<StandardSchemaV1>()
+/** For each result of `toStandardJsonSchema`, whether it can be metered. */
+const described = new WeakMap<StandardSchemaV1, boolean>()
 
-/** Wraps a schema's outermost parts. */
-export function wrapValibot(schema: StandardSchemaV1): void {
-  if (schemas.has(schema)) return
-  schemas.add(schema)
-  if (isPart(schema)) return void wrap(VALIBOT, schema)
-  // `toStandardJsonSchema` hides the schema that it is given, but shows its parts while it describes them.
-  const overrideSchema = ({ valibotSchema: part }: { valibotSchema: Part }): undefined =>
-    void (PLAIN_KINDS.test(part.type) || wrap(VALIBOT, part))
-  const { jsonSchema } = schema['~standard'] as Partial<StandardJSONSchemaV1.Props>
-  jsonSchema?.input({
-    target: 'draft-2020-12',
-    libraryOptions: { typeMode: 'ignore', errorMode: 'ignore', overrideSchema },
-  })
+/** Wraps a schema, and says whether it can be metered. */
+export function wrapValibot(schema: StandardSchemaV1): boolean {
+  if (isPart(schema)) return wrapSchema(VALIBOT, schema)
+  if (!described.has(schema)) {
+    // `toStandardJsonSchema` hides the schema that it is given, but shows its parts while it describes them.
+    const parts: Part[] = []
+    const overrideSchema = ({ valibotSchema }: { valibotSchema: Part }): undefined => void parts.push(valibotSchema)
+    const libraryOptions = { typeMode: 'ignore', errorMode: 'ignore', overrideSchema }
+    const { jsonSchema } = schema['~standard'] as Partial<StandardJSONSchemaV1.Props>
+    jsonSchema?.input({ target: 'draft-2020-12', libraryOptions })
+    const isWrapped = (part: Part): boolean => layoutOf(part).isPlain || wrapSchema(VALIBOT, part)
+    described.set(schema, parts.length > 0 && parts.every(isWrapped))
+  }
+  return described.get(schema) === true
 }
 
 function isPart(value: unknown): value is Part {
@@ -55,7 +58,10 @@ function isPart(value: unknown): value is Part {
 function wrapLazy(part: Part): void {
   const { getter } = part
   if (getter === undefined) return
-  const wrapPart = (schema: Part): Part => wrap(VALIBOT, schema)
+  const wrapPart = (schema: Part): Part => {
+    wrap(VALIBOT, schema)
+    return schema
+  }
   part.getter = (value) => {
     const schema = getter(value)
     return schema instanceof Promise ? schema.then(wrapPart) : wrapPart(schema)
@@ -67,7 +73,7 @@ function layoutOf(part: Part): Layout<Part> {
   const members = Object.values(part.entries ?? {}).filter(isPart)
   const children = childrenOf(part, isPart)
   const item = part.item ?? part.value ?? part.rest
-  const isPlain = PLAIN_KINDS.test(type) && !async && !('fallback' in part)
+  const isPlain = PLAIN_KINDS.test(type) && !async && !('fallback' in part || 'cache' in part)
   // An object deals with a missing member by itself, and does not call that part. An async one makes a further promise for each.
   const lookups = members.reduce((sum, member) => sum + ('fallback' in member ? 8 : 3), 0)
   const promises = async ? 18 * Math.max(0, members.length - 1) : 0

@@ -9,6 +9,7 @@ import {
   type Library,
   type Method,
   mergingCost,
+  quotingCost,
 } from './library.js'
 import { wrap } from './part.js'
 
@@ -22,7 +23,7 @@ interface Outcome {
 }
 
 export interface Zod3Part {
-  _def: Definition & { typeName: string; getter?(): Zod3Part }
+  _def: Definition & { typeName: string; checks?: { kind: string }[]; getter?(): Zod3Part }
   _getCached?(): { shape: Definition }
 }
 
@@ -30,6 +31,7 @@ const PLAIN_KINDS = /^Zod(String|Number|BigInt|Boolean|Date|Null|Literal|Enum|Na
 /** The other kinds that never wait for a promise themselves. */
 const SYNC_KINDS =
   /^Zod(Any|Unknown|Never|Array|Tuple|Object|Record|Union|DiscriminatedUnion|Intersection|Catch|Branded|Readonly|Pipeline)$/
+const ERROR_COST = 200
 /** A schema that builds its members as they are read may have no end. */
 const MOST_LEVELS = 100
 
@@ -41,7 +43,12 @@ export const ZOD_3: Library<Zod3Part, Input, Outcome> = {
   methodFor: (part, own, isMetered) => (isMetered && isSync(part, 0) ? withoutPromises(part, own) : own),
   wrapLazy({ _def: def }) {
     const { getter } = def
-    if (getter) def.getter = () => wrap(ZOD_3, getter())
+    if (getter === undefined) return
+    def.getter = () => {
+      const schema = getter()
+      wrap(ZOD_3, schema)
+      return schema
+    }
   },
   layoutOf,
   contextOf: ({ parent }) => parent.common,
@@ -72,14 +79,12 @@ function withoutPromises(part: Zod3Part, own: Method<Input, Outcome>): Method<In
 
 function layoutOf(part: Zod3Part): Layout<Zod3Part> {
   const { _def: def } = part
-  const { typeName, values } = def
+  const { typeName } = def
   const members = membersOf(part)
   const children = childrenOf(def, isZod3)
   const item = typeName === 'ZodArray' ? def.type : (def.valueType ?? def.rest ?? def.catchall)
   // A refinement or a transform leaves a kilobyte that only a full collection frees.
   const call = typeName === 'ZodEffects' ? 66 : typeName === 'ZodOptional' ? 5 : 8
-  // A union that fails makes an `Error` for each member, and the message for an enum lists all its values.
-  const listed = typeName === 'ZodUnion' ? 200 * children.length : isObject(values) ? 3 * Object.keys(values).length : 0
   return {
     members,
     children,
@@ -87,9 +92,16 @@ function layoutOf(part: Zod3Part): Layout<Zod3Part> {
     item: isZod3(item) && item !== def.keyType ? item : undefined,
     isPlain: PLAIN_KINDS.test(typeName),
     call: call + (members.length > 0 && !isSync(part, 0) ? 6 * members.length : 0),
-    issue: 2 * ISSUE_COST + listed,
-    costOf: typeName === 'ZodIntersection' ? mergingCost : undefined,
+    issue: 2 * ISSUE_COST + messageCost(def, children),
+    costOf: typeName === 'ZodIntersection' ? mergingCost : def.unknownKeys === 'strict' ? quotingCost : undefined,
   }
+}
+
+/** A union that fails makes an `Error` for each member, as does a bad URL. An enum's message lists all its values. */
+function messageCost({ typeName, values, checks = [] }: Zod3Part['_def'], children: Zod3Part[]): number {
+  if (typeName === 'ZodUnion') return ERROR_COST * children.length
+  if (checks.some(({ kind }) => kind === 'url')) return ERROR_COST
+  return isObject(values) ? 3 * Object.keys(values).length : 0
 }
 
 function membersOf(part: Zod3Part): Zod3Part[] {

@@ -8,6 +8,7 @@ import {
   type Library,
   type Method,
   mergingCost,
+  quotingCost,
 } from './library.js'
 
 interface Payload {
@@ -56,6 +57,7 @@ function layoutOf({ _zod }: Zod4Part): Layout<Zod4Part> {
   const { type, shape = {}, checks = [] } = def
   const children = type === 'lazy' ? [_zod.innerType as Zod4Part] : childrenOf(def, isZod4)
   const item = def.element ?? def.valueType ?? def.rest ?? def.catchall
+  const isStrict = isZod4(def.catchall) && def.catchall._zod.def.type === 'never'
   // A union writes messages for its members' issues only if all of them fail. Each message lists the values allowed.
   const isUnion = type === 'union' && def.discriminator === undefined
   return {
@@ -66,6 +68,6 @@ function layoutOf({ _zod }: Zod4Part): Layout<Zod4Part> {
     isPlain: PLAIN_KINDS.test(type) && checks.every((check) => check._zod.def.check !== 'custom'),
     call: CHEAP_KINDS.test(type) ? 4 : type === 'catch' ? 36 : 8,
     issue: ISSUE_COST * (isUnion ? children.length : 1) + (_zod.values?.size ?? 0),
-    costOf: type === 'intersection' ? mergingCost : undefined,
+    costOf: type === 'intersection' ? mergingCost : isStrict ? quotingCost : undefined,
   }
 }
