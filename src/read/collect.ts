@@ -59,7 +59,6 @@ export function collect(source: FormSource | FieldSource, options: CollectOption
       settle(ending, error): void {
         driver.unwatch()
         if (ending === 'complete') resolve(new QueryMap(list))
-        else if (driver.draining) driver.draining.then(() => reject(error))
         else reject(error)
       },
     })

@@ -25,7 +25,7 @@ export type Ending = 'complete' | 'faulty' | 'died' | 'stopped'
 export interface Sink {
   /** What the tokenizer calls. */
   readonly handlers: Handlers
-  /** Whether fields wait in it for a consumer. If so, it also hears of the endings that follow the first. */
+  /** Whether fields wait in it for a consumer. If so, it also hears of later endings, and awaits `draining` itself. */
   readonly holdsFields?: boolean
   /** Called after the tokenizer has had a slice, so that the sink can pass its fields on. */
   parsed?(): void
@@ -86,9 +86,9 @@ export class Driver implements Receiver {
     return this.#wire?.bytes ?? this.tokenizer?.offset ?? 0
   }
 
-  /** What a reader has to await before it lets its caller answer a body that it has given up. A signal does not wait. */
+  /** What has to be awaited before the caller may answer a body that has been given up, if anything has. */
   get draining(): Promise<void> | undefined {
-    return this.#signals?.some((signal) => signal.aborted) ? undefined : this.#origin.draining
+    return this.#origin.draining?.done
   }
 
   /** Makes the plan and starts reading. Only the first call does anything. */
@@ -264,6 +264,11 @@ export class Driver implements Receiver {
     this.#pending.clear()
     if (before === State.Unstarted && leavesBodyAlone(error)) this.#source.leave?.(error)
     else if (before !== State.Over && ending !== 'complete') this.#source.release(error)
-    if (before !== State.Over || this.#sink.holdsFields) this.#sink.settle(ending, error)
+    const { draining } = this.#origin
+    if (draining) for (const signal of this.#signals ?? []) draining.endOn(signal)
+    if (this.#sink.holdsFields) this.#sink.settle(ending, error)
+    else if (before === State.Over) return
+    else if (draining) draining.done.then(() => this.#sink.settle(ending, error))
+    else this.#sink.settle(ending, error)
   }
 }

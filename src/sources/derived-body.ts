@@ -1,4 +1,5 @@
 import { aborted, bodyConsumed } from '../core/errors.js'
+import type { Draining } from './bun.js'
 import { discard } from './discard.js'
 import { claim, onAnswered, wasDiscarded } from './node-internals.js'
 import { messageOf, type NodeStream } from './node-stream.js'
@@ -10,6 +11,7 @@ import { type Receiver, Relay, type Source } from './source.js'
  * passes on the request's failure, or discards the rest of it, so both are done here.
  */
 export class DerivedBody extends Relay {
+  draining: Draining | undefined
   protected readonly request: NodeStream
   #isEmpty = true
 
@@ -45,7 +47,7 @@ export class DerivedBody extends Relay {
 
   override release(reason?: unknown): void {
     this.request.unpipe?.()
-    discard(this.request, this.request.socket)
+    this.draining = discard(this.request, this.request.socket)
     super.release(reason)
   }
 

@@ -3,7 +3,7 @@
 import type { Chunk } from '../core/bytes.js'
 import { ignore } from '../core/errors.js'
 import { MiB } from '../core/limits.js'
-import { holdEnd, losesEarlyAnswer } from './bun.js'
+import { Draining, losesEarlyAnswer } from './bun.js'
 import {
   divert,
   hasAllItsBytes,
@@ -12,7 +12,6 @@ import {
   isServerListening,
   isServerSocket,
   onAnswered,
-  openAnswer,
   type ServerSocket,
   undoDump,
   wasDiscarded,
@@ -25,21 +24,26 @@ const GRACE_MS = 1000
 /** How often a half-closed connection is checked for a client that has stopped sending. */
 const IDLE_CHECK_MS = 5000
 
-const discarded = new WeakSet<NodeStream>()
+const discarded = new WeakMap<NodeStream, Draining | undefined>()
 
-/** Throws away the rest of a body. The socket is a parameter because `pipeline` sets `request.socket` to null. */
-export function discard(request: NodeStream, socket: NodeStream | null | undefined): void {
-  if (discarded.has(request)) return
-  discarded.add(request)
+/**
+ * Throws away the rest of a body, and gives what an answer has to wait for, if anything. The socket is a parameter
+ * because `pipeline` sets `request.socket` to null.
+ */
+export function discard(request: NodeStream, socket: NodeStream | null | undefined): Draining | undefined {
+  if (discarded.has(request)) return discarded.get(request)
   const connection = http2StreamOf(request) ?? socket
-  const ended = !request.complete && isServerSocket(connection) ? keepOpen(request, connection) : ignore
+  const isArriving = !request.complete && isServerSocket(connection)
+  const ended = isArriving ? lingerOnClose(connection) : ignore
+  const draining = isArriving && !request.destroyed && losesEarlyAnswer(request) ? new Draining() : undefined
+  discarded.set(request, draining)
+  if (draining) request.on('end', draining.end).on('close', draining.end)
   let left = DISCARD_BYTES
   const take = (chunk: Chunk): boolean => {
-    if (left >= 0 && left < chunk.length) {
-      if (losesEarlyAnswer(request)) ended()
-      setTimeout(() => connection?.destroy?.(), GRACE_MS)
-    }
+    if (left >= 0 && left < chunk.length) setTimeout(() => connection?.destroy?.(), GRACE_MS)
     left -= chunk.length
+    if (left >= 0) draining?.advance()
+    else draining?.end()
     return left >= 0
   }
   // A destroyed request emits no more data, so its connection would stall unless we took the bytes directly.
@@ -58,6 +62,7 @@ export function discard(request: NodeStream, socket: NodeStream | null | undefin
   request.on('pause', () => queueMicrotask(() => left >= 0 && request.resume?.()))
   request.resume?.()
   divertIfDestroyed()
+  return draining
 }
 
 /**
@@ -78,26 +83,15 @@ export function discardIfLeft(request: NodeStream, socket: NodeStream | null | u
  * HTTP/1.0. This makes it close in stages instead (RFC 9112, section 9.6): the client gets its EOF at once, but we
  * go on reading. Call the returned function when the body has ended, to let the socket close.
  */
-function keepOpen(request: NodeStream, socket: ServerSocket): () => void {
-  const response = losesEarlyAnswer(request) ? openAnswer(request, socket) : undefined
-  if (response) {
-    // Bun drops the rest of a destroyed request unseen, so a pause is the only sign of its end.
-    const answer = holdEnd(response, () => onIdle(socket, request.destroyed ? GRACE_MS : IDLE_CHECK_MS, answer))
-    socket.on('close', answer)
-    return answer
-  }
+function lingerOnClose(socket: ServerSocket): () => void {
   return interceptClose(socket, () => {
     socket.end()
-    onIdle(socket, IDLE_CHECK_MS, () => socket.destroy())
+    let { bytesRead } = socket
+    const timer = setInterval(() => {
+      // The server's `requestTimeout` limits a client that sends slowly, but only while the server is listening.
+      if (socket.bytesRead === bytesRead || !isServerListening(socket)) socket.destroy()
+      bytesRead = socket.bytesRead
+    }, IDLE_CHECK_MS)
+    socket.on('close', () => clearInterval(timer))
   })
-}
-
-function onIdle(socket: ServerSocket, interval: number, listener: () => void): void {
-  let { bytesRead } = socket
-  const timer = setInterval(() => {
-    // The server's `requestTimeout` limits a client that sends slowly, but only while the server is listening.
-    if (socket.bytesRead === bytesRead || !isServerListening(socket)) listener()
-    bytesRead = socket.bytesRead
-  }, interval)
-  socket.on('close', () => clearInterval(timer))
 }

@@ -1,5 +1,4 @@
 import { ignore } from '../core/errors.js'
-import { losesEarlyAnswer } from './bun.js'
 import type { Message, Receiver, Source } from './source.js'
 
 interface Step {
@@ -10,7 +9,6 @@ interface Step {
 /** A source that is asked for one item at a time. It runs without a promise for as long as its items are there. */
 export abstract class PulledSource implements Source {
   message: Message | undefined
-  draining: Promise<void> | undefined
   abstract readonly owned: boolean
   #receiver: Receiver | undefined
 
@@ -47,8 +45,7 @@ export abstract class PulledSource implements Source {
   release(): void {
     this.#receiver = undefined
     // If cancelling fails, there is nobody left to report that to.
-    const cancelling = new Promise((resolve) => resolve(this.cancel())).then(ignore, ignore)
-    if (losesEarlyAnswer(this.message)) this.draining = cancelling
+    new Promise((resolve) => resolve(this.cancel())).catch(ignore)
   }
 
   #pass({ done, value }: Step): boolean {

@@ -1,7 +1,8 @@
 // Every use of an undocumented property of Node's streams and sockets is in this file.
 // test/read/node-internals.test.js fails if Node changes one of them.
-import { type Answer, beforeEnd, losesEarlyAnswer } from './bun.js'
 import { type Http2Stream, http2StreamOf, isRequest, type NodeStream, wasReset } from './node-stream.js'
+
+type Answer = NodeStream & { readonly req?: unknown; readonly writableFinished?: boolean }
 
 interface Internals extends NodeStream {
   /** minipass's name for `readableEnded`. */
@@ -142,12 +143,6 @@ export function interceptClose(socket: ServerSocket, listener: () => void): () =
   }
 }
 
-/** The response to an HTTP/1 request, while it is being written and has not been ended. */
-export function openAnswer(request: NodeStream, socket: Internals): Answer | undefined {
-  const response = socket._httpMessage
-  return response?.req === request && !response.writableEnded ? response : undefined
-}
-
 /** Calls back when the response to a request has been sent. For a mock, whose response we cannot find, it never calls. */
 export function onAnswered(request: NodeStream, socket: Internals | null | undefined, listener: () => void): void {
   const http2 = http2StreamOf(request)
@@ -156,6 +151,5 @@ export function onAnswered(request: NodeStream, socket: Internals | null | undef
   // With pipelining, the socket may still be busy with the response to an earlier request.
   if (!http2 && response.req !== request) response.on('finish', () => onAnswered(request, socket, listener))
   else if (response.writableFinished) listener()
-  else if (losesEarlyAnswer(request) && !response.writableEnded) beforeEnd(response, listener)
   else response.on('finish', listener)
 }

@@ -1,4 +1,5 @@
 import { aborted, ignore } from '../core/errors.js'
+import type { Draining } from './bun.js'
 import { discard, discardIfLeft } from './discard.js'
 import { claim } from './node-internals.js'
 import { http2StreamOf, isRequest, messageOf, type NodeStream } from './node-stream.js'
@@ -8,6 +9,7 @@ import type { Message, Receiver, Source } from './source.js'
 /** Goes by `'data'` and `'end'`, which are all that every kind of Node stream has in common. */
 export class NodeStreamSource implements Source {
   message: Message | undefined
+  draining: Draining | undefined
   readonly owned = true
   readonly #stream: NodeStream
   #receiver: Receiver | undefined
@@ -53,7 +55,7 @@ export class NodeStreamSource implements Source {
     const stream = this.#stream
     this.#state = 'released'
     if (isRequest(stream)) {
-      discard(stream, stream.socket)
+      this.draining = discard(stream, stream.socket)
       if (this.#needsReads) this.#read()
     } else {
       this.#receiver = undefined

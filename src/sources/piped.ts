@@ -1,8 +1,8 @@
 import type { Writable } from 'node:stream'
 import { aborted, leavesBodyAlone } from '../core/errors.js'
-import { losesEarlyAnswer } from './bun.js'
+import { type Draining, losesEarlyAnswer } from './bun.js'
 import { discard, discardIfLeft } from './discard.js'
-import { claim, onAnswered } from './node-internals.js'
+import { claim } from './node-internals.js'
 import { isRequest, messageOf, type NodeStream } from './node-stream.js'
 import { lossOf, watchEnding } from './node-watch.js'
 import { presetBody } from './preset-body.js'
@@ -10,7 +10,10 @@ import { WrittenSource } from './written.js'
 
 /** What is written to a Node parser. It makes up for `pipe`, which passes on neither end's failure to the other. */
 export class PipedSource extends WrittenSource {
+  draining: Draining | undefined
   #lastPiped: NodeStream | undefined
+  /** Discards the rest of a request at once, where the parser's error has to wait for that. */
+  #drain: (() => Draining | undefined) | undefined
 
   /** Follows a stream for as long as it is piped to the parser. `start` starts the reading, if it has not begun. */
   follow(stream: NodeStream, parser: Writable, start: () => void): void {
@@ -18,6 +21,12 @@ export class PipedSource extends WrittenSource {
     const preset = presetBody(stream)
     const message = preset?.message ?? messageOf(stream)
     this.message ??= message
+    if (isRequest(stream) && losesEarlyAnswer(stream)) {
+      this.#drain = () => {
+        stream.unpipe?.(parser)
+        return discard(stream, socket)
+      }
+    }
     start()
     if (preset?.body !== undefined) return void parser.end(preset.body)
 
@@ -30,13 +39,12 @@ export class PipedSource extends WrittenSource {
       if (from !== stream) return
       parser.off('unpipe', unpiped)
       isPiped = false
+      this.#drain = undefined
       if (!parser.destroyed || !isRequest(stream)) return
       if (leavesBodyAlone(parser.errored)) discardIfLeft(stream, socket)
       else discard(stream, socket)
     }
     parser.on('unpipe', unpiped)
-    // A loop may get its error, and answer, before `pipe` has heard of it.
-    if (losesEarlyAnswer(stream)) onAnswered(stream, socket, () => parser.destroyed && stream.unpipe?.(parser))
     claim(stream)
     watchEnding(stream, (cause) => isPiped && this.receiver?.die(aborted(cause)))
     if (!parser.destroyed) return
@@ -45,8 +53,12 @@ export class PipedSource extends WrittenSource {
     if (parser.closed) process.nextTick(() => stream.unpipe?.(parser))
   }
 
+  override release(reason: unknown): void {
+    if (!leavesBodyAlone(reason)) this.draining = this.#drain?.()
+  }
+
   /** The garbage collector is slow to notice that a `Writable` has gone, and would keep the request until then. */
   forget(): void {
-    this.#lastPiped = undefined
+    this.#lastPiped = this.#drain = undefined
   }
 }

@@ -1,5 +1,6 @@
 import type { Chunk } from '../core/bytes.js'
 import { bodyConsumed } from '../core/errors.js'
+import type { Draining } from './bun.js'
 import type { HeadersLike } from './headers.js'
 
 /** Bytes or strings: a Node or Web stream, a `Blob`, any iterable of chunks, or one whole chunk. */
@@ -31,8 +32,8 @@ export interface Source {
   message?: Message | undefined
   /** Whether the receiver owns each chunk. If not, the chunk is borrowed, and its bytes may change after `write`. */
   readonly owned: boolean
-  /** Set by `release` where an answer would be lost if it came before this resolves. */
-  draining?: Promise<void> | undefined
+  /** Set by `release` where an answer would be lost if it came before the rest has been discarded. */
+  draining?: Draining | undefined
   /** Throws if something else has had the body. Reading what is left would give a wrong form, or wait for ever. */
   checkUnread?(): void
   /** Takes the stream. Items may come from now on, and do after `resume`. */

@@ -1,11 +1,13 @@
 import type { Chunk } from '../core/bytes.js'
 import { bodyConsumed, ignore } from '../core/errors.js'
+import { Draining, losesEarlyAnswer } from './bun.js'
 import { DISCARD_BYTES } from './discard.js'
 import { PulledSource } from './iterator.js'
 import type { Receiver } from './source.js'
 
 /** Read through `getReader`, since not every browser's streams can be iterated. */
 export class WebStreamSource extends PulledSource {
+  draining: Draining | undefined
   readonly owned = true
   readonly #stream: ReadableStream
   readonly #isRequest: boolean
@@ -41,12 +43,18 @@ export class WebStreamSource extends PulledSource {
     this.#lock().closed.then(ignore, (error: unknown) => this.#receiver?.die(error))
   }
 
-  protected async cancel(): Promise<void> {
+  protected cancel(): Promise<void> {
+    if (this.#isRequest && losesEarlyAnswer(this.message)) this.draining ??= new Draining()
+    return this.#discard().finally(this.draining?.end)
+  }
+
+  async #discard(): Promise<void> {
     const reader = this.#lock()
     for (let left = this.#isRequest ? DISCARD_BYTES : -1; left >= 0; ) {
       const { done, value } = await reader.read()
       if (done) return
       left -= (value as Chunk).length
+      this.draining?.advance()
     }
     await reader.cancel()
   }

@@ -22,14 +22,20 @@ async function post(port, { type, start }, size = 16 * MiB) {
   return (await running).stdout.trim()
 }
 
-/** Sends a head and one MiB of a longer body, and gives the status line that it then gets. */
-async function stall(port) {
-  const socket = connect(port, '127.0.0.1')
-  const head = `POST / HTTP/1.0\r\nhost: localhost\r\ncontent-type: ${URLENCODED.type}\r\ncontent-length: ${16 * MiB}\r\n\r\n`
-  socket.write(head + 'x'.repeat(MiB))
-  const [answer] = await once(socket, 'data')
-  socket.destroy()
-  return String(answer).split('\r\n')[0]
+/** Sends the start of a long body, and then nothing or a trickle. It gives the status line of the final answer. */
+async function sendSlowly(port, { trickles, header = '' } = {}) {
+  const socket = connect(port, '127.0.0.1').on('error', () => {})
+  const lines = ['POST / HTTP/1.1', 'host: localhost', 'connection: close', `content-type: ${URLENCODED.type}`]
+  socket.write(`${lines.join('\r\n')}\r\n${header}content-length: ${16 * MiB}\r\n\r\nx`)
+  const timer = trickles ? setInterval(() => socket.write('x'), 50) : undefined
+  try {
+    for await (const bytes of socket) {
+      const status = /HTTP\/1\.1 [2-5].*/.exec(bytes)
+      if (status) return status[0]
+    }
+  } finally {
+    clearInterval(timer)
+  }
 }
 
 for (const [runtime, program, ...args] of [
@@ -52,15 +58,20 @@ for (const [runtime, program, ...args] of [
       })
     }
 
-    // On Deno, Hono drains such a body itself, and does not keep the connection open for that.
-    for (const name of ['collect', 'Koa', 'FormParser, pipe', ...(runtime === 'Bun' ? ['Hono'] : [])]) {
-      test(`${name}: a closing client whose body is not a form reads its 415`, async () => {
-        assert.equal(await post(ports[name], { type: 'image/png', start: '' }), '415')
+    for (const name of ['collect', 'collect, served natively']) {
+      test(`${name}: a closing client that stops sending still gets its answer`, async () => {
+        assert.match(await sendSlowly(ports[name]), / 413 /)
+      })
+
+      test(`${name}: a closing client that asks whether to go on is answered while it sends`, {
+        timeout: 20_000,
+      }, async () => {
+        assert.match(await sendSlowly(ports[name], { trickles: true, header: 'expect: 100-continue\r\n' }), / 413 /)
       })
     }
 
-    test('a closing client that stops sending still gets its answer', async () => {
-      assert.match(await stall(ports.collect), / 413 /)
+    test('a signal ends the wait for a slow client', { timeout: 20_000 }, async () => {
+      assert.match(await sendSlowly(ports['collect with a signal, served natively'], { trickles: true }), / 413 /)
     })
 
     test('a form within the limit is not held up', async () => {

@@ -1,7 +1,7 @@
 // Starts every refusing server in the runtime that runs this, and prints their ports as JSON.
 import { once } from 'node:events'
 import { createServer } from 'node:http'
-import { fields } from 'formtap'
+import { collect, fields } from 'formtap'
 import { READERS } from './reader-table.js'
 import { LIMIT, SERVERS, statusOf } from './refusing-servers.js'
 
@@ -15,6 +15,7 @@ for (const [name, makeListener] of Object.entries(SERVERS)) {
 /** Readers of the runtime's own `Request`. */
 const readers = {
   ...READERS,
+  'collect with a signal': (request, { limits }) => collect(request, { limits, signal: AbortSignal.timeout(2000) }),
   'a loop that is left': async (request) => {
     for await (const _ of fields(request, { limits: { valueBytes: Infinity }, stream: () => true }))
       throw { status: 413 }

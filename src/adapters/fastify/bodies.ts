@@ -67,6 +67,7 @@ export async function streamBody(
   const limit = own.limits?.bodyBytes ?? routeLimit
   if (declaredLength(request) > limit) {
     source.release()
+    await source.draining?.done
     throw bodyTooLarge(limit)
   }
   const options = readingOptions(plugin, limit, own)

@@ -177,7 +177,11 @@ export class MulterUpload {
     for (const place of this.#unfilled) this.#list.vacate(place)
     this.#files.undo((storageErrors) => {
       if (isObject(error)) Reflect.set(error, 'storageErrors', storageErrors)
-      this.#done(error)
+      // With nothing to remove, this comes before the stop below.
+      this.#reader.stop(error)
+      const { draining } = this.#reader
+      if (draining) draining.then(() => this.#done(error))
+      else this.#done(error)
     })
     this.#reader.stop(error)
   }

@@ -132,7 +132,8 @@ export class FormParser<
     this.#reader.stop(error ?? undefined)
     this.#source.forget()
     // The headers may be refused during `pipe`, and Bun's `forEach` and its like listen for errors only from a microtask.
-    if (error && this.#reader.plan === undefined) queueMicrotask(() => callback(error))
+    const delay = this.#reader.draining ?? (error && this.#reader.plan === undefined ? Promise.resolve() : undefined)
+    if (delay) delay.then(() => callback(error))
     else callback(error)
     if (!this.writableFinished) this.#source.resume(error ?? stoppedEarly())
     this.#callFinish(error)
@@ -160,6 +161,7 @@ export class FormParser<
   override [Symbol.asyncIterator](): AsyncIterableIterator<unknown> {
     // The loop gets the error, so the event must not be an uncaught one.
     if (!this.#loop) this.on('error', ignore)
+    const reader = this.#reader
     this.#loop ??= new PollingIterator({
       poll: () => (this.readableLength > 0 && !this.destroyed ? this.read() : this.#poll()),
       wait: (wake) => {
@@ -167,7 +169,10 @@ export class FormParser<
         this.#pump()
       },
       stop: (reason) => this.#leaveLoop(reason as Error | undefined),
-      skipUnread: () => this.readableLength > 0 || this.#reader.skipUnread(),
+      skipUnread: () => this.readableLength > 0 || reader.skipUnread(),
+      get draining() {
+        return reader.draining
+      },
     })
     return this.#loop
   }
