@@ -5,16 +5,20 @@ import { fromText } from './text.js'
 
 type Members = Record<string, unknown>
 
+const LOOKUPS_PER_UNIT = 2
+
 /** The variant that fits best. Several that fit equally count as one, which takes whatever any of them does. */
 export function chooseVariant(variants: ObjectShape[], members: Members, budget: Budget): ObjectShape {
   if (variants.length === 1) return variants[0]
-  const uncontradicted = best(variants, (variant) => -countContradictions(variant, members))
+  const names = Object.keys(members)
+  budget.spend((variants.length * names.length) / LOOKUPS_PER_UNIT)
+  const uncontradicted = best(variants, (variant) => -countContradictions(variant, members, names))
   if (uncontradicted.length === 1) return uncontradicted[0]
   // Without a tag to go by, the work for each object grows with the size of the whole union.
   for (const { required } of uncontradicted) budget.spend(required.length)
   const complete = best(uncontradicted, (variant) => -countMissing(variant, members))
-  const chosen = best(complete, (variant) => countKnown(variant, members))
-  return chosen.length === 1 ? chosen[0] : merge(chosen, members, budget)
+  const chosen = best(complete, (variant) => countKnown(variant, names))
+  return chosen.length === 1 ? chosen[0] : merge(chosen, names, budget)
 }
 
 function best(variants: ObjectShape[], score: (variant: ObjectShape) => number): ObjectShape[] {
@@ -25,9 +29,9 @@ function best(variants: ObjectShape[], score: (variant: ObjectShape) => number):
 }
 
 /** Counts the variant's constants and enums for which the form has a value that they do not allow. */
-function countContradictions({ properties }: ObjectShape, members: Members): number {
+function countContradictions({ properties }: ObjectShape, members: Members, names: string[]): number {
   let count = 0
-  for (const name in members) {
+  for (const name of names) {
     const shape = properties.get(name) ?? UNKNOWN
     const text = shape.literals.size > 0 ? members[name] : undefined
     if (typeof text !== 'string' || text === '' || shape.takes & Takes.AnyText) continue
@@ -46,15 +50,15 @@ function mayBeUnsent({ takes, literals, lists }: Shape): boolean {
   return lists.length > 0 || ((takes & Takes.Boolean) !== 0 && (literals.has(false) || !literals.has(true)))
 }
 
-function countKnown(variant: ObjectShape, members: Members): number {
-  return Object.keys(members).filter((name) => memberShape(variant, name) !== UNKNOWN).length
+function countKnown(variant: ObjectShape, names: string[]): number {
+  return names.filter((name) => memberShape(variant, name) !== UNKNOWN).length
 }
 
 /** Merges variants into one. This runs for each object of a form, so it covers only the names that are needed. */
-function merge(variants: ObjectShape[], members: Members, budget: Budget): ObjectShape {
+function merge(variants: ObjectShape[], sent: string[], budget: Budget): ObjectShape {
   const required = variants[0].required.filter((name) => variants.every((variant) => variant.required.includes(name)))
   const isListed = (name: string): boolean => variants.some((variant) => variant.properties.has(name))
-  const names = [...new Set([...Object.keys(members), ...required])].filter(isListed)
+  const names = [...new Set([...sent, ...required].filter(isListed))]
   budget.spend(Weight.Merge * variants.length * (names.length + 1))
   const shapeFor = (name: string): Shape => anyOf(variants.map((variant) => memberShape(variant, name)))
   return {

@@ -55,6 +55,8 @@ const fork = ({ object, union, lazy, literal, optional }) => {
   return node
 }
 const Fresh3 = z3.lazy(() => z3.object(Object.fromEntries(times(20, (at) => [`c${at}`, z3.string().optional()]))))
+const Category3 = z3.lazy(() => z3.object({ name: z3.string().optional(), kids: z3.array(Category3).optional() }))
+const ValibotRows = bareValibot(columns(v.string()))
 const FreshValibot = v.lazy(() => v.object(Object.fromEntries(times(20, (at) => [`c${at}`, v.optional(v.string())]))))
 const Branching = z.object({
   ...columns(z.string()),
@@ -210,7 +212,7 @@ export const FORMS = {
   'empty rows behind a morph, ArkType': [
     emptyRows,
     arkType(type('unknown').pipe((row) => row, type(columns('string')))),
-    413,
+    422,
   ],
   'values outside a large enum, Zod 3': [rows('x'), zod3({ n: z3.enum(choices) }), 422],
   'values outside a large enum, bare Valibot': [rows('x'), bareValibot({ n: v.picklist(choices) }), 422],
@@ -348,6 +350,27 @@ export const FORMS = {
   ],
   'one huge bad password, Valibot': [() => `items[][n]=%E2%82%AC${'x'.repeat(32_000_000)}`, valibot({ n: Word }), 422],
   'blanks in place of URLs, Zod 3': [fullRows(''), zod3(columns(z3.string().url().or(z3.literal('')))), 413],
+  'values that a morph refuses, ArkType': [rows('x'), arkType({ n: 'string.json.parse' }), 422],
+  'blanks that are refused after a morph, ArkType': [
+    rows(''),
+    arkType({ n: type('string.trim').to('string > 0') }),
+    422,
+  ],
+  'the last choice of a huge list, Valibot': [fullRows('4999'), valibot(columns(v.picklist(times(5000, String)))), 413],
+  'valid tree of a lazy schema, Zod 3': [repeat(3000, (at) => `kids[${at % 50}][kids][][name]=a`), Category3, 200],
+  'many keys for a large union': [
+    repeat(100_000, (at) => `k${at}=a`),
+    z.union(times(70, (at) => z.object({ [`c${at}`]: z.string() }))),
+    422,
+  ],
+  'empty rows behind a hidden lazy part, Valibot': [
+    emptyRows,
+    v.message(
+      v.lazy(() => ValibotRows),
+      'Bad',
+    ),
+    422,
+  ],
   'sparse records, Zod 3': [
     repeat(100_000, () => 'items[][1000]=1'),
     z3.object({ items: z3.array(z3.record(z3.string())) }),

@@ -31,6 +31,8 @@ export interface Library<Part, Input, Outcome> {
   methodFor?(part: Part, own: Method<Input, Outcome>, isMetered: boolean): Method<Input, Outcome>
   /** If the part asks a function for its child at every call, makes that function wrap what it gives. */
   wrapLazy?(part: Part): void
+  /** What such a function is likely to give, where it may be called past our wrapper. */
+  guessLazy?(part: Part): Part | undefined
   layoutOf(part: Part): Layout<Part>
   contextOf(input: Input, options: Context | undefined): Context | undefined
   valueIn(input: Input): unknown
@@ -64,7 +66,7 @@ export function mergingCost(value: unknown): number {
 
 /** Zod's message for a strict object quotes every unknown key. */
 export function quotingCost(value: unknown): number {
-  return keysOf(value).reduce((cost, key) => cost + key.length / 10, 0)
+  return keysOf(value).reduce((cost, key) => cost + key.length / 4, 0)
 }
 
 function keysOf(value: unknown): string[] {

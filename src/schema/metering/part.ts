@@ -5,14 +5,15 @@ import type { Context, Layout, Library, Method } from './library.js'
 import type { Meter } from './meter.js'
 
 /** A part's first call costs this many times more. That matters where a lazy part builds a new schema for each value. */
-const FIRST_CALL = 40
+const FIRST_CALL = 70
 
 /** A schema that builds its parts as they are read may have no end. */
-const MOST_PARTS = 2000
+export const MOST_PARTS = 2000
 
 const METER = Symbol('meter')
+/** A wrapper names its holder under this. One that another copy of formtap puts around it takes the name over. */
+const HOLDER = Symbol('holder')
 
-const wrapped = new WeakSet<object>()
 /** For each schema that has been walked, whether all its parts could be wrapped. */
 const walked = new WeakMap<object, boolean>()
 
@@ -48,11 +49,10 @@ export function wrapSchema<Part extends object, Input, Outcome>(
     for (const part of parts) {
       if (parts.size > MOST_PARTS) break
       for (const child of absorbPlainParts(library, library.layoutOf(part)).children) parts.add(child)
+      parts.add(library.guessLazy?.(part) ?? part)
     }
-    walked.set(
-      root,
-      [...parts].every((part) => wrap(library, part)),
-    )
+    const isWrapped = [...parts].every((part) => wrap(library, part))
+    walked.set(root, isWrapped)
   }
   return walked.get(root) === true && wrap(library, root)
 }
@@ -62,11 +62,9 @@ export function wrap<Part extends object, Input, Outcome>(library: Library<Part,
   const holder = library.holderOf(part)
   if (holder === undefined) return false
   const own: Method<Input, Outcome> = Reflect.get(holder, library.method)
-  // Another copy of formtap may have put its wrapper around ours.
-  if ('isWrapper' in own && wrapped.has(part)) return true
-  const wrapper = Object.assign(wrapperOf(library, part, own), own, { isWrapper: true })
+  if (Reflect.get(own, HOLDER) === holder) return true
+  const wrapper = Object.assign(wrapperOf(library, part, own), own, { [HOLDER]: holder })
   if (!Reflect.set(holder, library.method, wrapper)) return false
-  wrapped.add(part)
   library.wrapLazy?.(part)
   return true
 }
@@ -101,7 +99,7 @@ function wrapperOf<Part extends object, Input, Outcome>(
 
   function check(input: Input, options: Context | undefined, meter: Meter): Outcome | Promise<Outcome> {
     const { item, call, issue, costOf } = prepare(meter)
-    meter.spend(costOf ? call + costOf(library.valueIn(input)) : call)
+    meter.spend(costOf && !meter.isSpent ? call + costOf(library.valueIn(input)) : call)
     if (meter.isSpent) return skip(input, true)
     const { list } = meter
     const issues = library.countIssues(input)

@@ -24,6 +24,7 @@ const VALIBOT: Library<Part, Dataset, Dataset> = {
   // A cache would give the outcome of a run that gave up to the application's own calls.
   holderOf: (part) => ('cache' in part ? undefined : part),
   wrapLazy,
+  guessLazy,
   layoutOf,
   contextOf: (_, options) => options,
   valueIn: ({ value }) => value,
@@ -68,6 +69,16 @@ function wrapLazy(part: Part): void {
   }
 }
 
+/** `message` and `fallback` keep a lazy part in a closure. Valibot's own JSON Schema asks for its child in this way too. */
+function guessLazy({ getter, async }: Part): Part | undefined {
+  try {
+    const schema = async ? undefined : getter?.(undefined)
+    return isPart(schema) ? schema : undefined
+  } catch {
+    return undefined
+  }
+}
+
 function layoutOf(part: Part): Layout<Part> {
   const { type, async } = part
   const members = Object.values(part.entries ?? {}).filter(isPart)
@@ -77,13 +88,15 @@ function layoutOf(part: Part): Layout<Part> {
   // An object deals with a missing member by itself, and does not call that part. An async one makes a further promise for each.
   const lookups = members.reduce((sum, member) => sum + ('fallback' in member ? 8 : 3), 0)
   const promises = async ? 18 * Math.max(0, members.length - 1) : 0
+  // A picklist is searched from its start.
+  const search = type === 'picklist' ? (part.options as unknown[]).length / 8 : 0
   return {
     members,
     children,
     // The checks of a record's keys must not be taken for those of its values.
     item: isPart(item) && item !== part.key ? item : undefined,
     isPlain,
-    call: (type === 'optional' && part.default === undefined ? 0 : isPlain ? 5 : 8) + lookups + promises,
+    call: (type === 'optional' && part.default === undefined ? 0 : isPlain ? 5 : 8) + lookups + promises + search,
     issue: isPlain ? ISSUE_COST / 3 : ISSUE_COST,
   }
 }

@@ -11,7 +11,7 @@ import {
   mergingCost,
   quotingCost,
 } from './library.js'
-import { wrap } from './part.js'
+import { MOST_PARTS, wrap } from './part.js'
 
 interface Input {
   data: unknown
@@ -32,15 +32,11 @@ const PLAIN_KINDS = /^Zod(String|Number|BigInt|Boolean|Date|Null|Literal|Enum|Na
 const SYNC_KINDS =
   /^Zod(Any|Unknown|Never|Array|Tuple|Object|Record|Union|DiscriminatedUnion|Intersection|Catch|Branded|Readonly|Pipeline)$/
 const ERROR_COST = 200
-/** A schema that builds its members as they are read may have no end. */
-const MOST_LEVELS = 100
-
-const synchronous = new WeakMap<Zod3Part, boolean>()
 
 export const ZOD_3: Library<Zod3Part, Input, Outcome> = {
   method: '_parse',
   holderOf: (part) => part,
-  methodFor: (part, own, isMetered) => (isMetered && isSync(part, 0) ? withoutPromises(part, own) : own),
+  methodFor: (part, own, isMetered) => (isMetered && isSync(part) ? withoutPromises(part, own) : own),
   wrapLazy({ _def: def }) {
     const { getter } = def
     if (getter === undefined) return
@@ -91,10 +87,20 @@ function layoutOf(part: Zod3Part): Layout<Zod3Part> {
     // The checks of a record's keys must not be taken for those of its values.
     item: isZod3(item) && item !== def.keyType ? item : undefined,
     isPlain: PLAIN_KINDS.test(typeName),
-    call: call + (members.length > 0 && !isSync(part, 0) ? 6 * members.length : 0),
+    call: call + (members.length > 0 && !isSync(part) ? 6 * members.length : 0),
     issue: 2 * ISSUE_COST + messageCost(def, children),
-    costOf: typeName === 'ZodIntersection' ? mergingCost : def.unknownKeys === 'strict' ? quotingCost : undefined,
+    costOf: costOfValues(part),
   }
+}
+
+function costOfValues(part: Zod3Part): Layout<Zod3Part>['costOf'] {
+  const { typeName, unknownKeys } = part._def
+  if (typeName === 'ZodIntersection') return mergingCost
+  if (unknownKeys === 'strict') return quotingCost
+  // An async list makes the input for every item at its start.
+  return typeName === 'ZodArray' && !isSync(part)
+    ? (value) => (Array.isArray(value) ? 20 * value.length : 0)
+    : undefined
 }
 
 /** A union that fails makes an `Error` for each member, as does a bad URL. An enum's message lists all its values. */
@@ -108,16 +114,13 @@ function membersOf(part: Zod3Part): Zod3Part[] {
   return Object.values(part._getCached?.().shape ?? {}).filter(isZod3)
 }
 
-/** Whether nothing in a part can make a promise. One that contains itself counts as async. */
-function isSync(part: Zod3Part, level: number): boolean {
-  let answer = synchronous.get(part)
-  if (answer === undefined) {
-    synchronous.set(part, false)
+/** Whether nothing in a part can make a promise. */
+function isSync(root: Zod3Part): boolean {
+  const parts = new Set([root])
+  for (const part of parts) {
     const { typeName } = part._def
-    const inner = [...membersOf(part), ...childrenOf(part._def, isZod3)]
-    answer = PLAIN_KINDS.test(typeName) || SYNC_KINDS.test(typeName)
-    answer &&= level < MOST_LEVELS && inner.every((each) => isSync(each, level + 1))
-    synchronous.set(part, answer)
+    if (parts.size > MOST_PARTS || !(PLAIN_KINDS.test(typeName) || SYNC_KINDS.test(typeName))) return false
+    for (const inner of [...membersOf(part), ...childrenOf(part._def, isZod3)]) parts.add(inner)
   }
-  return answer
+  return true
 }
