@@ -10,6 +10,7 @@ import type { FormatTokenizer, Handlers } from '../format/tokenizer.js'
 import { Inflater } from '../http/inflater.js'
 import type { Plan, Planner } from '../http/plan.js'
 import { Wire } from '../http/wire.js'
+import { afterWait } from '../sources/bun.js'
 import type { Receiver, Source } from '../sources/source.js'
 import { sentCharset } from '../text/charset.js'
 import { createTokenizer, nextSlice } from './formats.js'
@@ -267,8 +268,6 @@ export class Driver implements Receiver {
     const { draining } = this.#origin
     if (draining) for (const signal of this.#signals ?? []) draining.endOn(signal)
     if (this.#sink.holdsFields) this.#sink.settle(ending, error)
-    else if (before === State.Over) return
-    else if (draining) draining.done.then(() => this.#sink.settle(ending, error))
-    else this.#sink.settle(ending, error)
+    else if (before !== State.Over) afterWait(draining?.done, () => this.#sink.settle(ending, error))
   }
 }

@@ -1,4 +1,5 @@
 import { Queue } from '../core/queue.js'
+import { afterWait } from '../sources/bun.js'
 import { END, type Pollable } from './reader.js'
 
 type Step<Item> = IteratorResult<Item, undefined>
@@ -27,7 +28,7 @@ export class PollingIterator<Item> implements AsyncIterableIterator<Item> {
         const step = this.#step()
         if (step !== undefined) return Promise.resolve(step)
       } catch (error) {
-        return new Promise((_, reject) => this.#reject(reject, error))
+        return new Promise((_, reject) => afterWait(this.#source.draining, () => reject(error)))
       }
     }
     return new Promise((resolve, reject) => {
@@ -57,16 +58,10 @@ export class PollingIterator<Item> implements AsyncIterableIterator<Item> {
       const waiter = this.#waiters.shift()
       this.#finish(error)
       if (waiter === undefined) throw error
-      this.#reject(waiter.reject, error)
+      afterWait(this.#source.draining, () => waiter.reject(error))
     }
     this.#finish()
     return { value: undefined, done: true }
-  }
-
-  #reject(reject: (error: unknown) => void, error: unknown): void {
-    const { draining } = this.#source
-    if (draining) draining.then(() => reject(error))
-    else reject(error)
   }
 
   #serve(): void {

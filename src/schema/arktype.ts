@@ -1,7 +1,7 @@
 // What ArkType needs in order to be described in full, and to stop early on a form with many faults.
 import type { StandardSchemaV1 } from '@standard-schema/spec'
 import type { Describe, Result } from './description.js'
-import { LEFT_OUT } from './invalid.js'
+import { LEFT_OUT, MOST_ISSUES } from './invalid.js'
 import type { Keywords } from './json-schema.js'
 
 /** One run of a schema. */
@@ -23,9 +23,6 @@ interface Scope {
     narrow(check: (data: unknown, traversal: Traversal) => boolean): (data: unknown) => unknown
   }
 }
-
-/** More than an error has room for. */
-const MOST_ISSUES = 2000
 
 /** This is thrown through ArkType, and never leaves this file. */
 const STOP = Symbol('stop')

@@ -5,6 +5,7 @@ import { Branch } from '../nest/branch.js'
 import { type Child, KeyBranch, type Leaf, Repeats } from '../nest/nodes.js'
 import type { Tree } from '../nest/tree.js'
 import { type Budget, USUAL_LEVELS } from './budget.js'
+import { MOST_ISSUES } from './invalid.js'
 import { JsonPart, parseJson } from './json.js'
 import {
   isFilePlace,
@@ -29,8 +30,6 @@ export interface Issue {
   message: string
 }
 
-/** More than an error has room for. Bad JSON is slow to find, so none is parsed after this many issues. */
-const MOST_ISSUES = 2000
 /** Other text is no attempt at JSON, and gets the schema's own message. */
 const LOOKS_LIKE_JSON = /^(?:\s*[[{]|null$)/
 
@@ -118,6 +117,7 @@ export class Conversion {
   #fromJson(text: string, { takes, lists, objects }: Shape): unknown {
     this.hasUncounted = true
     const levels = this.#depth - this.#path.length
+    // Bad JSON is slow to find, so none is parsed once there are enough issues.
     const value = this.issues.length < MOST_ISSUES ? parseJson(text, levels, this.#budget) : undefined
     if (value === undefined) return this.#refuse('Expected valid JSON')
     // Clients that send a list as one part for each item send a list of one as a single part.

@@ -3,6 +3,8 @@ import { FormError, type FormIssue, quote } from '../core/errors.js'
 
 /** How large the issues may be as JSON, so that a small form cannot draw a huge answer or log entry. */
 const MOST_BYTES = 64_000
+/** More than an error has room for, so nobody need look for further ones. */
+export const MOST_ISSUES = 2000
 /** Some messages quote a whole value, or list every unknown key. */
 const LONGEST_MESSAGE = 1000
 /** Cutting a message makes V8 join the pieces that it was made of, and the cut keeps all of that in memory. */

@@ -16,6 +16,12 @@ export function losesEarlyAnswer(request: { headers?: HeadersLike; httpVersion?:
   return httpVersion === '1.0' || /\bclose\b/i.test(header(headers, 'connection') ?? '')
 }
 
+/** Calls back once a wait is over, and at once if there is none, so that other runtimes lose no turn. */
+export function afterWait(wait: Promise<void> | undefined, callback: () => void): void {
+  if (wait) wait.then(callback)
+  else callback()
+}
+
 /** The wait for the rest of a body to be discarded. */
 export class Draining {
   readonly done: Promise<void>

@@ -7,6 +7,7 @@ import { readContentType } from '../../http/headers.js'
 import { makePlan, type Planner, readHeaders } from '../../http/plan.js'
 import type { AnyField, FileField } from '../../read/options.js'
 import { END, Reader } from '../../read/reader.js'
+import { afterWait } from '../../sources/bun.js'
 import { BodyBuilder } from './body.js'
 import { type Charsets, chooseCharsets } from './charsets.js'
 import { emptyBody, MulterError, toMulterError } from './errors.js'
@@ -179,9 +180,7 @@ export class MulterUpload {
       if (isObject(error)) Reflect.set(error, 'storageErrors', storageErrors)
       // With nothing to remove, this comes before the stop below.
       this.#reader.stop(error)
-      const { draining } = this.#reader
-      if (draining) draining.then(() => this.#done(error))
-      else this.#done(error)
+      afterWait(this.#reader.draining, () => this.#done(error))
     })
     this.#reader.stop(error)
   }

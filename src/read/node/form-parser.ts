@@ -5,6 +5,7 @@ import { isThenable } from '../../core/check-options.js'
 import { ignore } from '../../core/errors.js'
 import type { FileInfo } from '../../format/tokenizer.js'
 import { KeyedFile } from '../../multipart/file-info.js'
+import { afterWait } from '../../sources/bun.js'
 import type { NodeStream } from '../../sources/node-stream.js'
 import { PipedSource } from '../../sources/piped.js'
 import { READER, streamingReader } from '../fields.js'
@@ -133,8 +134,7 @@ export class FormParser<
     this.#source.forget()
     // The headers may be refused during `pipe`, and Bun's `forEach` and its like listen for errors only from a microtask.
     const delay = this.#reader.draining ?? (error && this.#reader.plan === undefined ? Promise.resolve() : undefined)
-    if (delay) delay.then(() => callback(error))
-    else callback(error)
+    afterWait(delay, () => callback(error))
     if (!this.writableFinished) this.#source.resume(error ?? stoppedEarly())
     this.#callFinish(error)
   }

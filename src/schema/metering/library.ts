@@ -13,7 +13,9 @@ export interface Layout<Part> {
   members: Part[]
   children: Part[]
   /** The child that checks each item of a list, or each value of a record. */
-  item?: Part | undefined
+  item: Part | undefined
+  /** The child that checks each key of a record. */
+  key: unknown
   /** Whether it does a fixed amount of work, makes no promise and forgives no issue, if its children do the same. */
   isPlain: boolean
   call: number

@@ -98,12 +98,13 @@ function wrapperOf<Part extends object, Input, Outcome>(
   }
 
   function check(input: Input, options: Context | undefined, meter: Meter): Outcome | Promise<Outcome> {
-    const { item, call, issue, costOf } = prepare(meter)
+    const { item, key, call, issue, costOf } = prepare(meter)
     meter.spend(costOf && !meter.isSpent ? call + costOf(library.valueIn(input)) : call)
     if (meter.isSpent) return skip(input, true)
     const { list } = meter
     const issues = library.countIssues(input)
-    meter.list = item && new ItemList(item, library.valueIn(input), meter)
+    // If a record's keys and values share a part, the checks of its keys would be taken for those of its values.
+    meter.list = item && item !== key ? new ItemList(item, library.valueIn(input), meter) : undefined
     const outcome = metered.call(holder, input, options)
     meter.list = list
     meter.spend(issue * Math.max(0, library.countIssues(input) - issues))

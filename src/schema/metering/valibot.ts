@@ -93,8 +93,8 @@ function layoutOf(part: Part): Layout<Part> {
   return {
     members,
     children,
-    // The checks of a record's keys must not be taken for those of its values.
-    item: isPart(item) && item !== part.key ? item : undefined,
+    item: isPart(item) ? item : undefined,
+    key: part.key,
     isPlain,
     call: (type === 'optional' && part.default === undefined ? 0 : isPlain ? 5 : 8) + lookups + promises + search,
     issue: isPlain ? ISSUE_COST / 3 : ISSUE_COST,

@@ -84,8 +84,8 @@ function layoutOf(part: Zod3Part): Layout<Zod3Part> {
   return {
     members,
     children,
-    // The checks of a record's keys must not be taken for those of its values.
-    item: isZod3(item) && item !== def.keyType ? item : undefined,
+    item: isZod3(item) ? item : undefined,
+    key: def.keyType,
     isPlain: PLAIN_KINDS.test(typeName),
     call: call + (members.length > 0 && !isSync(part) ? 6 * members.length : 0),
     issue: 2 * ISSUE_COST + messageCost(def, children),

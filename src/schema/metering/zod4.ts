@@ -63,8 +63,8 @@ function layoutOf({ _zod }: Zod4Part): Layout<Zod4Part> {
   return {
     members: isUnion ? children : Object.values(shape).filter(isZod4),
     children: isUnion ? [] : children,
-    // The checks of a record's keys must not be taken for those of its values.
-    item: isZod4(item) && item !== def.keyType ? item : undefined,
+    item: isZod4(item) ? item : undefined,
+    key: def.keyType,
     isPlain: PLAIN_KINDS.test(type) && checks.every((check) => check._zod.def.check !== 'custom'),
     call: CHEAP_KINDS.test(type) ? 4 : type === 'catch' ? 44 : 8,
     issue: ISSUE_COST * (isUnion ? children.length : 1) + (_zod.values?.size ?? 0),
